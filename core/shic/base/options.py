@@ -1,0 +1,235 @@
+"""Options are attrs classes. One class serves YAML, the command line and Python keywords.
+
+A type with its own notation defines `from_setting(value, folder)` and `as_setting()`.
+"""
+
+import math
+import re
+import types
+import typing
+from collections.abc import Callable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+import attrs
+import cattrs
+
+from shic.base.errors import ShicError, unknown_name
+
+T = TypeVar("T")
+
+_BASE_UNITS = {"": 1, "bp": 1, "kb": 10**3, "mb": 10**6, "gb": 10**9}
+_TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+class OptionError(ShicError):
+    """An error whose message already names the key at fault."""
+
+
+def option(
+    default: Any = attrs.NOTHING,
+    *,
+    help: str,
+    at_least: float | None = None,
+    above: float | None = None,
+    at_most: float | None = None,
+    argument: bool = False,
+) -> Any:
+    """An attrs field with help text and bounds. `argument` makes it positional in a command."""
+
+    def check_bounds(instance: object, field: Any, value: Any) -> None:
+        if value is None:
+            return
+        if at_least is not None and value < at_least:
+            raise ShicError(f"{value} is too small. Give at least {at_least:,}.")
+        if above is not None and value <= above:
+            raise ShicError(f"{value} is too small. Give more than {above:,}.")
+        if at_most is not None and value > at_most:
+            raise ShicError(f"{value} is too large. Give at most {at_most:,}.")
+
+    metadata = {"help": help, "argument": argument}
+    return attrs.field(default=default, validator=check_bounds, metadata=metadata)
+
+
+def parse_options(given: Any, kind: type[T], folder: Path = Path()) -> T:
+    """Check `given` against the type `kind`. Relative paths start at `folder`.
+
+    Keys read from a YAML file bring their own folder and line number.
+    """
+    return _converter(folder).structure(given, kind)
+
+
+def plain_settings(value: Any) -> Any:
+    """The inverse of `parse_options`: data that JSON and YAML can hold."""
+    if hasattr(value, "as_setting"):
+        return value.as_setting()
+    if attrs.has(type(value)):
+        fields = attrs.fields(type(value))
+        return {field.name: plain_settings(getattr(value, field.name)) for field in fields}
+    if isinstance(value, Mapping):
+        return {str(key): plain_settings(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain_settings(item) for item in value]
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    return str(value) if isinstance(value, Path) else value
+
+
+def guess_scalars(value: Any) -> Any:
+    """Turn text that spells a number or a truth value into one, where no type says what it is."""
+    if isinstance(value, Mapping):
+        return {key: guess_scalars(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [guess_scalars(item) for item in value]
+    if not isinstance(value, str):
+        return value
+    if value.lower() in ("true", "false"):
+        return value.lower() == "true"
+    if re.fullmatch(r"[-+]?\d+", value):
+        return int(value)
+    return float(value) if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", value) else value
+
+
+def standard_key(key: object) -> str:
+    return re.sub(r"[- ]", "_", str(key).strip().lower())
+
+
+def error_at(section: Mapping[str, Any], key: str, problem: object) -> OptionError:
+    """An error about `key`, with its file and line if it came from YAML."""
+    origin = getattr(section, "origins", {}).get(key)
+    place = f"{origin[0]}, line {origin[1]}, " if origin else ""
+    return OptionError(f"{place}'{key}': {problem}")
+
+
+def parse_float(value: Any) -> float:
+    try:
+        number = math.nan if isinstance(value, bool) else float(value)
+    except (TypeError, ValueError):
+        number = math.nan
+    if not math.isfinite(number):
+        raise ShicError(f"{value!r} is not a number. Write it like 0.05 or 1e-8.")
+    return number
+
+
+def parse_int(value: Any) -> int:
+    """A whole number, which may be written 1100000, 1,100,000, 1.1e6 or 1.1Mb."""
+    digits, unit = re.findall(r"(?s)^(.*?)\s*(bp|[kmg]b)?$", str(value).strip().lower())[0]
+    if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", digits):
+        digits = digits.replace(",", "")
+    if digits.isdecimal():
+        return int(digits) * _BASE_UNITS[unit]
+    number = round(parse_float(digits) * _BASE_UNITS[unit], 6)
+    if not number.is_integer():
+        raise ShicError(f"{value!r} is not a whole number. Round it.")
+    return int(number)
+
+
+def _parse_bool(value: Any) -> bool:
+    if str(value).lower() not in _TRUTH:
+        raise ShicError(f"{value!r} is neither true nor false. Write one of those.")
+    return _TRUTH[str(value).lower()]
+
+
+def _parse_text(value: Any) -> str:
+    if value is None or isinstance(value, Mapping | list | tuple):
+        raise ShicError(f"expected one name, not {value!r}.")
+    return str(value)
+
+
+def _parse_choice(value: Any, kind: Any) -> Any:
+    choices = {standard_key(choice): choice for choice in typing.get_args(kind)}
+    if standard_key(value) not in choices:
+        raise unknown_name("value", str(value), map(str, choices.values()))
+    return choices[standard_key(value)]
+
+
+def _parse_sequence(value: Any, kind: Any, folder: Path) -> Any:
+    """A lone value stands for a list of one, and names may be joined by commas."""
+    item_kind = typing.get_args(kind)[0]
+    items = value if isinstance(value, list | tuple) else [value]
+    if item_kind is str:
+        items = [name.strip() for item in items for name in _parse_text(item).split(",")]
+    return typing.get_origin(kind)(parse_options(item, item_kind, folder) for item in items)
+
+
+def _parse_mapping(value: Any, kind: Any, folder: Path) -> dict[str, Any]:
+    section = _as_section(value)
+    return {key: _parse_key(section, key, typing.get_args(kind)[1], folder) for key in section}
+
+
+def _parse_fields(value: Any, kind: Any, folder: Path) -> Any:
+    if isinstance(value, kind):
+        return value
+    section = _as_section(value)
+    fields = {standard_key(field.name): field for field in attrs.fields(attrs.resolve_types(kind))}
+    chosen = {}
+    for key in section:
+        field = fields.get(standard_key(key))
+        if field is None:
+            raise error_at(section, key, unknown_name("key", key, fields))
+        chosen[field.alias] = _parse_key(section, key, field.type, folder, field)
+    for name, field in fields.items():
+        if field.default is attrs.NOTHING and field.alias not in chosen:
+            raise ShicError(f"'{name}' is missing. {field.metadata.get('help', 'Add it.')}")
+    return kind(**chosen)
+
+
+def _parse_key(
+    section: Mapping[str, Any], key: str, kind: Any, folder: Path, field: Any = None
+) -> Any:
+    origin = getattr(section, "origins", {}).get(key)
+    try:
+        value = parse_options(section[key], kind, origin[0].parent if origin else folder)
+        if field is not None and field.validator:
+            field.validator(None, field, value)
+    except OptionError:
+        raise
+    except (ShicError, ValueError, OSError) as error:
+        raise error_at(section, key, error) from error
+    return value
+
+
+def _as_section(value: Any) -> Mapping[str, Any]:
+    if value is not None and not isinstance(value, Mapping):
+        raise ShicError(f"expected 'key: value' settings, not {value!r}.")
+    return value or {}
+
+
+def _is_optional(kind: Any) -> bool:
+    is_union = typing.get_origin(kind) in (typing.Union, types.UnionType)
+    return is_union and typing.get_args(kind)[1:] == (type(None),)
+
+
+@cache
+def _converter(folder: Path) -> cattrs.BaseConverter:
+    def origin_is(*origins: Any) -> Callable[[Any], bool]:
+        return lambda kind: typing.get_origin(kind) in origins
+
+    def parse_optional(value: Any, kind: Any) -> Any:
+        return None if value is None else parse_options(value, typing.get_args(kind)[0], folder)
+
+    def parse_own_notation(value: Any, kind: Any) -> Any:
+        return value if isinstance(value, kind) else kind.from_setting(value, folder)
+
+    scalars: dict[Any, Callable[[Any], Any]] = {
+        float: parse_float,
+        int: parse_int,
+        bool: _parse_bool,
+        str: _parse_text,
+        Path: lambda value: folder / Path(_parse_text(value)).expanduser(),
+    }
+    rules: list[tuple[Callable[[Any], bool], Callable[[Any, Any], Any]]] = [
+        (attrs.has, lambda value, kind: _parse_fields(value, kind, folder)),
+        (lambda kind: hasattr(kind, "from_setting"), parse_own_notation),
+        (origin_is(tuple, list), lambda value, kind: _parse_sequence(value, kind, folder)),
+        (origin_is(dict), lambda value, kind: _parse_mapping(value, kind, folder)),
+        (origin_is(Literal), _parse_choice),
+        (_is_optional, parse_optional),
+    ]
+    converter = cattrs.BaseConverter(detailed_validation=False)
+    for applies, parse in rules:
+        converter.register_structure_hook_func(applies, parse)
+    for scalar in scalars:
+        converter.register_structure_hook(scalar, lambda value, kind: scalars[kind](value))
+    return converter

@@ -1,0 +1,69 @@
+"""Output files, which appear whole or not at all."""
+
+import csv
+import json
+import math
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from shic.base.options import plain_settings
+
+Table = Mapping[str, Any]
+"""Column name to that column's values."""
+
+
+@contextmanager
+def staged_folder(folder: Path) -> Iterator[Path]:
+    """A scratch folder whose files move into `folder` only if the block succeeds."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=folder) as scratch:
+        yield Path(scratch)
+        for written in sorted(Path(scratch).rglob("*")):
+            if written.is_file():
+                target = folder / written.relative_to(scratch)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                written.replace(target)
+
+
+@contextmanager
+def staged_file(path: Path) -> Iterator[Path]:
+    """A scratch path that becomes `path` only if the block succeeds."""
+    if path.exists() and not path.is_file() and not path.is_dir():
+        yield path  # A pipe or device must be written to, never replaced.
+        return
+    target = path.resolve()
+    with staged_folder(target.parent) as scratch:
+        yield scratch / target.name
+
+
+def cell_text(value: Any, digits: int = 6) -> str:
+    if hasattr(value, "item"):
+        value = value.item()
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return "NA"
+    return f"{value:.{digits}g}" if isinstance(value, float) else str(value)
+
+
+def write_rows(path: Path, rows: Iterable[Iterable[Any]], digits: int = 6) -> None:
+    with path.open("w", encoding="utf-8", newline="") as stream:
+        writer = csv.writer(stream, delimiter="\t", lineterminator="\n")
+        writer.writerows([cell_text(value, digits) for value in row] for row in rows)
+
+
+def write_table(path: Path, table: Table, digits: int = 6) -> None:
+    """Tab-separated with one header line. Floats keep `digits` significant digits."""
+    write_rows(path, table_rows(table), digits)
+
+
+def table_rows(table: Table) -> Iterator[Iterable[Any]]:
+    yield table.keys()
+    yield from zip(*table.values(), strict=True)
+
+
+def write_json(path: Path, document: Any) -> None:
+    # JSON has no NaN or infinity, so they pass through text and come back as null.
+    finite = json.loads(json.dumps(plain_settings(document)), parse_constant=lambda name: None)
+    path.write_text(json.dumps(finite, indent=2) + "\n", encoding="utf-8")

@@ -1,0 +1,35 @@
+"""What a report is made of. All text is plain: the page escapes it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import attrs
+
+from shic.base.outputs import Table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@attrs.frozen
+class Chart:
+    figure: Figure
+    caption: str
+    file_stem: str | None = None
+    """If set, the figure is also saved as `<file_stem>.svg` and `.pdf`."""
+
+
+@attrs.frozen
+class ReportSection:
+    title: str
+    parts: Sequence[str | Chart | Table]
+    """Paragraphs, figures and tables, in order."""
+
+
+def new_figure(width: float = 9, height: float = 3.5) -> Figure:
+    """A Matplotlib figure, sized in inches, that needs no screen."""
+    from matplotlib.figure import Figure
+
+    return Figure(figsize=(width, height), layout="constrained")

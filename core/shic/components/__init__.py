@@ -1,0 +1,1 @@
+"""The five kinds of component, their hooks and the registry."""

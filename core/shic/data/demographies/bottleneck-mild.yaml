@@ -1,0 +1,9 @@
+description: >-
+  The mild bottleneck of Schrider & Kern (2016): 0.29 of the size, from 0.0084 to 0.044 times 2N generations ago.
+time_units: generations
+demes:
+  - name: population
+    epochs:
+      - {end_time: 880, start_size: 10000}
+      - {end_time: 168, start_size: 2900}
+      - {end_time: 0, start_size: 10000}

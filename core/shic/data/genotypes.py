@@ -1,0 +1,196 @@
+"""Genotypes, simulated or real, packed 64 chromosomes to a word."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+
+import attrs
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from shic.data.genetic_map import GeneticMap
+from shic.data.intervals import Intervals
+
+Bits = NDArray[np.uint64]
+"""A row for each SNP. Chromosome h is bit h % 64 of word h // 64, and spare bits are 0."""
+
+
+def pack_bits(flags: ArrayLike) -> Bits:
+    """Pack a SNPs-by-chromosomes matrix of truth values."""
+    matrix = np.asarray(flags, bool)
+    rows, columns = matrix.shape
+    packed = np.zeros((rows, -(-columns // 64) * 8), np.uint8)
+    packed[:, : -(-columns // 8)] = np.packbits(matrix, axis=1, bitorder="little")
+    return packed.view(np.uint64)
+
+
+def unpack_bits(bits: Bits, columns: int) -> NDArray[np.bool_]:
+    as_bytes = np.ascontiguousarray(bits).view(np.uint8)
+    return np.unpackbits(as_bytes, axis=1, count=columns, bitorder="little").view(bool)
+
+
+def count_bits(bits: Bits) -> NDArray[np.int64]:
+    """The number of set bits in each row."""
+    return np.bitwise_count(bits).sum(axis=1, dtype=np.int64)
+
+
+@attrs.frozen
+class Sample:
+    """One individual. A pseudo-haploid has ploidy 1."""
+
+    name: str
+    ploidy: int = 1
+    phased: bool = True
+    population: str = ""
+    age: float = 0.0
+    """In generations."""
+
+
+@attrs.frozen(slots=False)
+class Samples:
+    """Individuals in order. Each one's chromosomes are neighbours in the packed rows."""
+
+    individuals: tuple[Sample, ...]
+
+    @staticmethod
+    @lru_cache(maxsize=32)
+    def numbered(ploidies: tuple[int, ...], phased: bool = True) -> Samples:
+        return Samples(tuple(Sample(f"s{i}", ploidy, phased) for i, ploidy in enumerate(ploidies)))
+
+    @cached_property
+    def ploidies(self) -> NDArray[np.int64]:
+        return np.array([sample.ploidy for sample in self.individuals], np.int64)
+
+    @cached_property
+    def offsets(self) -> NDArray[np.int64]:
+        """Each individual's first chromosome, then the number of chromosomes."""
+        return np.append(0, np.cumsum(self.ploidies))
+
+    @cached_property
+    def chromosomes(self) -> int:
+        return int(self.offsets[-1])
+
+    @cached_property
+    def phased(self) -> bool:
+        return all(sample.phased or sample.ploidy == 1 for sample in self.individuals)
+
+    def __len__(self) -> int:
+        return len(self.individuals)
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Genotypes:
+    """The two-allele SNPs of the bases from `start` to `end`."""
+
+    start: int = 0
+    end: int
+    positions: NDArray[np.int64]
+    """0-based and sorted. Simulated SNPs may share a base."""
+    alleles: Bits
+    """Set for the derived allele or, unless `polarised`, for an arbitrary one. 0 if missing."""
+    samples: Samples
+    called: Bits | None = None
+    """Set where the allele is known. None if all are."""
+    polarised: bool = True
+    accessible: Intervals | None = None
+    """The bases at which a SNP could have been seen. None if all."""
+    genetic_map: GeneticMap | None = None
+    probabilities: NDArray[np.float32] | None = None
+    """SNPs by individuals by (0, 1, 2) copies of the set allele. NaN where the file gives none."""
+
+    @classmethod
+    def from_matrix(
+        cls,
+        positions: ArrayLike,
+        matrix: ArrayLike,
+        end: int,
+        samples: Samples | None = None,
+        polarised: bool = True,
+    ) -> Genotypes:
+        """From SNPs by chromosomes: 0 ancestral, 1 derived and -1 missing."""
+        calls = np.asarray(matrix, np.int8)
+        return cls(
+            end=end,
+            positions=np.asarray(positions, np.int64),
+            alleles=pack_bits(calls > 0),
+            called=pack_bits(calls >= 0) if (calls < 0).any() else None,
+            samples=samples or Samples.numbered((1,) * calls.shape[1]),
+            polarised=polarised,
+        )
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    @property
+    def chromosomes(self) -> int:
+        return self.samples.chromosomes
+
+    def matrix(self) -> NDArray[np.int8]:
+        """SNPs by chromosomes: 0, 1, or -1 where missing."""
+        calls = unpack_bits(self.alleles, self.chromosomes).view(np.int8)
+        if self.called is not None:
+            calls[~unpack_bits(self.called, self.chromosomes)] = -1
+        return calls
+
+    def allele_counts(self) -> NDArray[np.int64]:
+        return count_bits(self.alleles)
+
+    def called_counts(self) -> NDArray[np.int64]:
+        if self.called is None:
+            return np.full(len(self), self.chromosomes)
+        return count_bits(self.called)
+
+    def accessible_counts(self, edges: ArrayLike) -> NDArray[np.int64]:
+        """The accessible bases between each pair of neighbouring edges."""
+        inside = np.clip(np.asarray(edges, np.int64), self.start, self.end)
+        return np.diff(inside) if self.accessible is None else self.accessible.counts(inside)
+
+    def take(self, snps: slice | NDArray[np.bool_] | NDArray[np.int64]) -> Genotypes:
+        """The chosen SNPs. The accessible bases stay as they are."""
+        return attrs.evolve(
+            self,
+            positions=self.positions[snps],
+            alleles=self.alleles[snps],
+            called=None if self.called is None else self.called[snps],
+            probabilities=None if self.probabilities is None else self.probabilities[snps],
+        )
+
+    def between(self, start: int, end: int) -> Genotypes:
+        """The bases from `start` to `end`. Any outside the present span are inaccessible."""
+        accessible = self.accessible
+        if accessible is None and (start < self.start or end > self.end):
+            accessible = Intervals.of(self.start, self.end)
+        if accessible is not None:
+            accessible = accessible.clip(max(start, self.start), min(end, self.end))
+        inside = self.take(slice(*np.searchsorted(self.positions, (start, end))))
+        return attrs.evolve(inside, start=start, end=end, accessible=accessible)
+
+    def masked(self, accessible: Intervals) -> Genotypes:
+        """Without the SNPs and bases outside `accessible`."""
+        kept = accessible.clip(self.start, self.end)
+        if self.accessible is not None:
+            kept = kept.intersect(self.accessible)
+        return attrs.evolve(self.take(kept.contains(self.positions)), accessible=kept)
+
+    def segregating(self) -> Genotypes:
+        """Only the SNPs at which both alleles are seen."""
+        counts = self.allele_counts()
+        varies = (counts > 0) & (counts < self.called_counts())
+        return self if varies.all() else self.take(varies)
+
+    def of_individuals(self, chosen: Sequence[int]) -> Genotypes:
+        """The chosen individuals, in that order. SNPs that no longer vary are kept."""
+        offsets = self.samples.offsets
+        columns = [column for i in chosen for column in range(offsets[i], offsets[i + 1])]
+
+        def choose(bits: Bits) -> Bits:
+            return pack_bits(unpack_bits(bits, self.chromosomes)[:, columns])
+
+        return attrs.evolve(
+            self,
+            samples=Samples(tuple(self.samples.individuals[i] for i in chosen)),
+            alleles=choose(self.alleles),
+            called=None if self.called is None else choose(self.called),
+            probabilities=None if self.probabilities is None else self.probabilities[:, chosen],
+        )

@@ -1,0 +1,71 @@
+"""Sets of bases, such as the accessible part of a contig."""
+
+from __future__ import annotations
+
+import attrs
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+
+@attrs.frozen(eq=False)
+class Intervals:
+    """Sorted, disjoint, 0-based and half-open. Build one with `of` or `from_flags`."""
+
+    starts: NDArray[np.int64]
+    ends: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, starts: ArrayLike, ends: ArrayLike) -> Intervals:
+        """The union of intervals in any order."""
+        first = np.atleast_1d(np.asarray(starts, np.int64))
+        last = np.atleast_1d(np.asarray(ends, np.int64))
+        first, last = first[last > first], last[last > first]
+        if not first.size:
+            return cls(first, last)
+        order = np.argsort(first, kind="stable")
+        first, reach = first[order], np.maximum.accumulate(last[order])
+        apart = first[1:] > reach[:-1]
+        return cls(first[np.append(True, apart)], reach[np.append(apart, True)])
+
+    @classmethod
+    def from_flags(cls, flags: NDArray[np.bool_], offset: int = 0) -> Intervals:
+        edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)) + offset
+        return cls(edges[::2], edges[1::2])
+
+    @property
+    def total(self) -> int:
+        return int((self.ends - self.starts).sum())
+
+    def contains(self, positions: ArrayLike) -> NDArray[np.bool_]:
+        points = np.asarray(positions)
+        return np.searchsorted(self.starts, points, "right") > np.searchsorted(
+            self.ends, points, "right"
+        )
+
+    def counts(self, edges: ArrayLike) -> NDArray[np.int64]:
+        """The number of bases between each pair of neighbouring edges."""
+        points = np.asarray(edges, np.int64)
+        begun = np.searchsorted(self.starts, points, "right")
+        covered = np.append(0, np.cumsum(self.ends - self.starts))[begun]
+        overhang = np.maximum(np.append(0, self.ends)[begun] - points, 0) * (begun > 0)
+        return np.diff(covered - overhang)
+
+    def clip(self, start: int, end: int) -> Intervals:
+        kept = slice(np.searchsorted(self.ends, start, "right"), np.searchsorted(self.starts, end))
+        return Intervals(np.maximum(self.starts[kept], start), np.minimum(self.ends[kept], end))
+
+    def shift(self, offset: int) -> Intervals:
+        return Intervals(self.starts + offset, self.ends + offset)
+
+    def union(self, other: Intervals) -> Intervals:
+        return Intervals.of(np.append(self.starts, other.starts), np.append(self.ends, other.ends))
+
+    def intersect(self, other: Intervals) -> Intervals:
+        return self.without(other._complement())
+
+    def without(self, other: Intervals) -> Intervals:
+        return self._complement().union(other)._complement()
+
+    def _complement(self) -> Intervals:
+        bounds = np.iinfo(np.int64)
+        return Intervals.of(np.append(bounds.min, self.ends), np.append(self.starts, bounds.max))

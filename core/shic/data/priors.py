@@ -1,0 +1,102 @@
+"""The priors from which classes draw scenarios."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import attrs
+
+from shic.base import limits
+from shic.base.errors import ShicError
+from shic.base.options import option
+from shic.data.demography import Demography
+from shic.data.distributions import Fixed, LogUniform, Prior, Uniform
+from shic.data.scenario import SampleSet, Scenario
+
+if TYPE_CHECKING:
+    import numpy as np
+
+
+def _prior(default: Prior, help: str, at_most: float, may_be_zero: bool = True) -> Any:
+    def check_range(instance: object, field: Any, prior: Prior) -> None:
+        if prior.low < 0 or prior.high > at_most or (prior.high == 0 and not may_be_zero):
+            raise ShicError(
+                f"it must be {'from' if may_be_zero else 'above'} 0 up to {at_most:g}. {help}"
+            )
+
+    return attrs.field(default=default, validator=check_range, metadata={"help": help})
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Priors:
+    """The window, the sample and the distribution of each parameter, in natural units."""
+
+    window: int = option(
+        1_100_000, help="The whole window, in bases.", at_least=1, at_most=limits.MAX_WINDOW
+    )
+    subwindows: int = option(
+        11, help="An odd number of equal parts.", at_least=1, at_most=limits.MAX_SUBWINDOWS
+    )
+    chromosomes: int = option(
+        100, help="Chromosomes sampled.", at_least=2, at_most=limits.MAX_CHROMOSOMES
+    )
+    demography: tuple[Demography, ...] = option(
+        attrs.Factory(lambda: (Demography.from_setting("equilibrium"),)),
+        help="A name, a Demes file, or a list of them from which each replicate draws one.",
+    )
+    deme: str | None = option(None, help="The deme sampled, if there are several.")
+    selected_demes: tuple[str, ...] = option((), help="Where selection acts. Empty for all demes.")
+    mutation_rate: Prior = _prior(Fixed(1.2e-8), "It is per base per generation.", 1e-3, False)
+    recombination_rate: Prior = _prior(Fixed(1e-8), "It is per base per generation.", 1e-3)
+    selection_coefficient: Prior = _prior(
+        LogUniform(0.005, 0.1), "It is s, for fitnesses 1, 1+s and 1+2s, not 2Ns.", 10, False
+    )
+    fixation_time: Prior = _prior(Uniform(0, 2000), "It is in generations ago.", 1e10)
+    start_frequency: Prior = _prior(
+        Uniform(0.05, 0.2), "It is a soft sweep's frequency when selection began.", 1, False
+    )
+    final_frequency: Prior = _prior(
+        Uniform(0.2, 0.99), "It is the frequency at which a partial sweep stops.", 1, False
+    )
+    centred: bool = option(False, help="Put selection at the exact centre of its subwindow.")
+
+    def __attrs_post_init__(self) -> None:
+        if self.subwindows % 2 == 0:
+            raise ShicError(f"{self.subwindows} subwindows have no centre. Give an odd number.")
+        if self.window % self.subwindows:
+            nearest = max(round(self.window / self.subwindows), 1) * self.subwindows
+            raise ShicError(
+                f"A window of {self.window} bases does not divide into {self.subwindows} equal "
+                f"subwindows. Try {nearest}."
+            )
+        if not self.demography:
+            raise ShicError("The list of demographies is empty. Name at least one.")
+        for demography in self.demography:
+            demography.sampled_deme(self.deme)
+
+    @property
+    def subwindow_length(self) -> int:
+        return self.window // self.subwindows
+
+    def draw_neutral(self, rng: np.random.Generator) -> Scenario:
+        """A scenario without selection, for a class to add its own to."""
+        from shic.data.genetic_map import GeneticMap
+
+        demography = self.demography[rng.integers(len(self.demography))]
+        return Scenario(
+            length=self.window,
+            demography=demography.graph,
+            samples=(SampleSet(demography.sampled_deme(self.deme), self.chromosomes),),
+            mutation_rate=self.mutation_rate.draw(rng),
+            recombination=GeneticMap.uniform(self.recombination_rate.draw(rng), self.window),
+        )
+
+    def draw_position(self, rng: np.random.Generator, linked: bool = False) -> float:
+        """A position in the central subwindow or, if `linked`, in any other."""
+        subwindow = self.subwindows // 2
+        if linked:
+            if self.subwindows == 1:
+                raise ShicError("A linked class needs more than one subwindow.")
+            other = int(rng.integers(self.subwindows - 1))
+            subwindow = other + (other >= subwindow)
+        return (subwindow + (0.5 if self.centred else rng.random())) * self.subwindow_length

@@ -1,0 +1,64 @@
+"""What a statistic sees: one stretch of genotypes, and the parts that statistics share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shic.data.genotypes import Genotypes
+
+if TYPE_CHECKING:
+    import allel
+
+Part = TypeVar("Part")
+
+
+class Region:
+    """A subwindow or a whole window. Every SNP in it varies, and there may be none."""
+
+    def __init__(
+        self, genotypes: Genotypes, accessible_sites: int, window: Region | None = None
+    ) -> None:
+        self.genotypes = genotypes
+        self.accessible_sites = accessible_sites
+        self.window = window
+        """The surrounding window, for a statistic that sets `needs_flanks`."""
+        self._parts: dict[Callable[[Region], Any], Any] = {}
+
+    def shared(self, compute: Callable[[Region], Part]) -> Part:
+        """`compute(self)`, worked out once however many statistics ask for it."""
+        if compute not in self._parts:
+            self._parts[compute] = compute(self)
+        return self._parts[compute]
+
+    @property
+    def positions(self) -> NDArray[np.int64]:
+        return self.genotypes.positions
+
+    @property
+    def chromosomes(self) -> int:
+        return self.genotypes.chromosomes
+
+    @cached_property
+    def derived_counts(self) -> NDArray[np.int64]:
+        """Copies of the derived allele at each SNP; of either allele if the data are unpolarised."""
+        return self.genotypes.allele_counts()
+
+    @cached_property
+    def called_counts(self) -> NDArray[np.int64]:
+        return self.genotypes.called_counts()
+
+    @cached_property
+    def frequencies(self) -> NDArray[np.float64]:
+        return self.derived_counts / self.called_counts
+
+    @cached_property
+    def haplotypes(self) -> allel.HaplotypeArray:
+        """SNPs by chromosomes, with -1 for a missing call."""
+        import allel
+
+        return allel.HaplotypeArray(self.genotypes.matrix())

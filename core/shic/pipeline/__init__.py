@@ -1,0 +1,1 @@
+"""From priors to features to a trained model."""

@@ -1,0 +1,1 @@
+"""What a real data set is like, and the priors that fit it."""

@@ -1,0 +1,1 @@
+"""The timing of selection on introgressed alleles."""
