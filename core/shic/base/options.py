@@ -219,7 +219,7 @@ def _converter(folder: Path) -> cattrs.BaseConverter:
         str: _parse_text,
         Path: lambda value: folder / Path(_parse_text(value)).expanduser(),
     }
-    rules: list[tuple[Callable[[Any], bool], Callable[[Any, Any], Any]]] = [
+    rules: list[tuple[Any, Any]] = [
         (attrs.has, lambda value, kind: _parse_fields(value, kind, folder)),
         (lambda kind: hasattr(kind, "from_setting"), parse_own_notation),
         (origin_is(tuple, list), lambda value, kind: _parse_sequence(value, kind, folder)),

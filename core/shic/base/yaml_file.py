@@ -89,7 +89,8 @@ class _Builder:
         return None if node.tag.endswith(":null") else node.value
 
     def _section(self, node: yaml.MappingNode, depth: int) -> Section:
-        section, inherited = Section(), []
+        section = Section()
+        inherited: list[Section] = []
         for key_node, value_node in node.value:
             key, line = str(key_node.value).strip(), key_node.start_mark.line + 1
             value = self.build(value_node, depth + 1)

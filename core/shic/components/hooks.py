@@ -4,7 +4,14 @@ from collections.abc import Iterable
 
 import pluggy
 
-from shic.components.kinds import Classifier, InferenceModel, RegionClass, Simulator, Statistic
+from shic.components.kinds import (
+    Classifier,
+    Component,
+    InferenceModel,
+    RegionClass,
+    Simulator,
+    Statistic,
+)
 
 hookspec = pluggy.HookspecMarker("shic")
 hookimpl = pluggy.HookimplMarker("shic")
@@ -40,7 +47,7 @@ def shic_inference_models() -> Iterable[InferenceModel]:
     raise NotImplementedError
 
 
-HOOKS = {
+HOOKS: dict[str, type[Component]] = {
     "shic_statistics": Statistic,
     "shic_classes": RegionClass,
     "shic_simulators": Simulator,

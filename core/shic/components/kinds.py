@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import traceback
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
@@ -60,7 +61,21 @@ class Component:
         """Call one of this component's functions, with its options if it has any."""
         if self.options is not None:
             keywords["options"] = self.settings or self.options()
-        return function(*arguments, **keywords)
+        try:
+            return function(*arguments, **keywords)
+        except (ShicError, MemoryError, OSError):
+            raise
+        except Exception as error:
+            raise self.failure(error) from error
+
+    def failure(self, error: Exception) -> ShicError:
+        """The error to show when this component's own code raises."""
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        plugin = f" of the plugin '{self.provider.name}'" if self.provider else ""
+        return ShicError(
+            f"The {self.kind} '{self.name}'{plugin} failed with {type(error).__name__}: {error} "
+            f"({frame.filename}, line {frame.lineno}). Mend the plugin, or tell its author."
+        )
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -68,7 +83,7 @@ class Statistic(Component):
     kind = "statistic"
 
     compute: Callable[..., ArrayLike]
-    """Takes a `Region`. Gives one number, or one for each of `values`."""
+    """Takes a `Region`. Gives one number, or one for each of `values`. NaN is taken as 0."""
     values: tuple[str, ...] = ()
     needs_phase: bool = False
     needs_ancestral: bool = False
@@ -172,7 +187,7 @@ class Inference:
     tables: Mapping[str, Table] = attrs.field(factory=dict)
     """By file name, such as 'surface.tsv'."""
     documents: Mapping[str, Any] = attrs.field(factory=dict)
-    """JSON data by file name, such as 'estimates.json'."""
+    """JSON data or plain text by file name, such as 'estimates.json'."""
     sections: Sequence[ReportSection] = ()
     counts: Mapping[str, Any] = attrs.field(factory=dict)
     """For `summary.json`."""

@@ -126,7 +126,7 @@ def _components_of(plugin: object) -> list[Component]:
     manager.add_hookspecs(hooks)
     manager.register(plugin)
     manager.check_pending()
-    components = []
+    components: list[Component] = []
     for hook, kind in hooks.HOOKS.items():
         for provided in getattr(manager.hook, hook)():
             for component in [provided] if isinstance(provided, Component) else provided:

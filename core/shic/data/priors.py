@@ -20,9 +20,8 @@ if TYPE_CHECKING:
 def _prior(default: Prior, help: str, at_most: float, may_be_zero: bool = True) -> Any:
     def check_range(instance: object, field: Any, prior: Prior) -> None:
         if prior.low < 0 or prior.high > at_most or (prior.high == 0 and not may_be_zero):
-            raise ShicError(
-                f"it must be {'from' if may_be_zero else 'above'} 0 up to {at_most:g}. {help}"
-            )
+            least = "at least" if may_be_zero else "above"
+            raise ShicError(f"it must be {least} 0 and at most {at_most:g}. {help}")
 
     return attrs.field(default=default, validator=check_range, metadata={"help": help})
 

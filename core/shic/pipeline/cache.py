@@ -1,0 +1,67 @@
+"""Finished batches on disk, so that no simulation or feature is computed twice."""
+
+from __future__ import annotations
+
+import io
+import json
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import attrs
+import numpy as np
+
+from shic.base.outputs import staged_file
+from shic.data.genotypes import Genotypes, Sample, Samples
+
+
+@attrs.frozen
+class Cache:
+    """Entries are named by a hash of all that determines them, so none goes stale."""
+
+    folder: Path | None = None
+    """None keeps nothing."""
+    keeps_genotypes: bool = True
+
+    def has(self, batch: str, entry: str) -> bool:
+        return self.folder is not None and (self.folder / batch / entry).is_file()
+
+    def read(self, batch: str, entry: str) -> bytes:
+        assert self.folder is not None
+        return (self.folder / batch / entry).read_bytes()
+
+    def write(self, batch: str, entry: str, content: bytes) -> None:
+        if self.folder is not None:
+            with staged_file(self.folder / batch / entry) as path:
+                path.write_bytes(content)
+
+
+def pack_genotypes(replicates: Sequence[Genotypes]) -> bytes:
+    """Simulated replicates as compressed bytes. Gaps between SNPs compress better than places."""
+    stream = io.BytesIO()
+    described = {
+        samples: [attrs.astuple(sample) for sample in samples.individuals]
+        for samples in dict.fromkeys(genotypes.samples for genotypes in replicates)
+    }
+    order = {samples: index for index, samples in enumerate(described)}
+    layout = [(genotypes.end, order[genotypes.samples]) for genotypes in replicates]
+    stream.write(json.dumps([list(described.values()), layout]).encode() + b"\n")
+    for genotypes in replicates:
+        np.save(stream, np.diff(genotypes.positions, prepend=0).astype(np.uint32))
+        np.save(stream, genotypes.alleles)
+    return zlib.compress(stream.getvalue(), level=1)
+
+
+def unpack_genotypes(content: bytes) -> list[Genotypes]:
+    stream = io.BytesIO(zlib.decompress(content))
+    described, layout = json.loads(stream.readline())
+    samples = [Samples(tuple(Sample(*fields) for fields in group)) for group in described]
+    return [
+        Genotypes(
+            end=end,
+            samples=samples[index],
+            positions=np.cumsum(np.load(stream), dtype=np.int64),
+            alleles=np.load(stream),
+        )
+        for end, index in layout
+    ]

@@ -1,0 +1,210 @@
+"""Genotypes to features: the one path for simulated and real data."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from itertools import pairwise
+
+import attrs
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from shic.base import limits
+from shic.base.errors import ShicError
+from shic.components.kinds import Statistic
+from shic.data.genotypes import Genotypes
+from shic.data.region import Region
+
+Values = NDArray[np.floating]
+
+
+def _is_local(statistic: Statistic) -> bool:
+    """Whether a subwindow's value is the same in every window that holds it."""
+    return statistic.scope == "subwindow" and not statistic.needs_flanks
+
+
+@attrs.frozen(kw_only=True, eq=False, slots=False)
+class FeatureSet:
+    """Statistics laid out over a window. A subwindow with too few accessible sites is NaN."""
+
+    statistics: tuple[Statistic, ...]
+    window: int
+    subwindows: int
+    min_accessible: float = 0.25
+    backgrounds: Mapping[str, NDArray[np.float64]] = attrs.field(factory=dict)
+
+    @property
+    def subwindow_length(self) -> int:
+        return self.window // self.subwindows
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(name for one in self.statistics for name in self._columns_of(one))
+
+    @cached_property
+    def blocks(self) -> dict[str, slice]:
+        """Each statistic's columns."""
+        edges = np.cumsum([0, *(len(self._columns_of(one)) for one in self.statistics)])
+        spans = (slice(int(first), int(last)) for first, last in pairwise(edges))
+        return dict(zip((one.name for one in self.statistics), spans, strict=True))
+
+    @cached_property
+    def local_names(self) -> tuple[str, ...]:
+        """The values that `of_subwindow` gives."""
+        return tuple(name for one in self._local for name in one.value_names)
+
+    @cached_property
+    def plain_statistics(self) -> tuple[str, ...]:
+        """Those with one value for each subwindow, which a report can draw."""
+        plain = (one for one in self.statistics if one.scope == "subwindow" and not one.values)
+        return tuple(one.name for one in plain)
+
+    @property
+    def reads_whole_windows(self) -> bool:
+        return bool(self._windowed)
+
+    def only(self, statistics: Iterable[Statistic]) -> FeatureSet:
+        return attrs.evolve(self, statistics=tuple(statistics))
+
+    def is_usable(self, accessible_sites: NDArray[np.int64]) -> NDArray[np.bool_]:
+        return accessible_sites >= max(self.min_accessible * self.subwindow_length, 1)
+
+    def region_of(self, genotypes: Genotypes) -> Region:
+        """The window at the centre of `genotypes`."""
+        start = (genotypes.start + genotypes.end - self.window) // 2
+        return _region(genotypes.between(start, start + self.window).segregating())
+
+    def of_window(self, genotypes: Genotypes) -> Values:
+        """The raw features of the window at the centre of `genotypes`."""
+        window = self.region_of(genotypes)
+        subwindows = self._subwindows_of(window)
+        local = np.array([self._measure(self._local, region) for region in subwindows])
+        return self.assemble(local, self._measure_windowed(window, subwindows)[None])[0]
+
+    def of_subwindow(self, genotypes: Genotypes) -> Values:
+        """What a scan computes once for each subwindow."""
+        return self._measure(self._local, _region(genotypes.segregating()))
+
+    def of_surroundings(self, genotypes: Genotypes) -> Values:
+        """What a scan computes once for each window."""
+        window = self.region_of(genotypes)
+        return self._measure_windowed(window, self._subwindows_of(window))
+
+    def assemble(self, local: Values, windowed: Values) -> Values:
+        """Raw features of the windows that slide over consecutive subwindows.
+
+        `local` has a row for each subwindow, and `windowed` one for each window.
+        """
+        slid = sliding_window_view(local, self.subwindows, axis=0)
+        raw = np.empty((len(slid), len(self.columns)), local.dtype)
+        raw[:, self._is_local_column] = slid.reshape(len(slid), -1)
+        raw[:, ~self._is_local_column] = windowed
+        return raw
+
+    def normalised(self, raw: Values) -> Values:
+        """Each value as its share of the window's sum, after lifting any negative least to 0."""
+        features = np.array(raw, ndmin=2)
+        for statistic in self.statistics:
+            if statistic.scope == "subwindow":
+                block = self.blocks[statistic.name]
+                shares = _shares(features[:, block].reshape(-1, self.subwindows))
+                features[:, block] = shares.reshape(features[:, block].shape)
+        return features.reshape(np.shape(raw))
+
+    def central_values(self, raw: Values) -> Values:
+        """Each plain statistic in each window's central subwindow."""
+        centre = self.subwindows // 2
+        return raw[:, [self.blocks[name].start + centre for name in self.plain_statistics]]
+
+    @cached_property
+    def _local(self) -> list[Statistic]:
+        return [one for one in self.statistics if _is_local(one)]
+
+    @cached_property
+    def _windowed(self) -> list[Statistic]:
+        return [one for one in self.statistics if not _is_local(one)]
+
+    @cached_property
+    def _is_local_column(self) -> NDArray[np.bool_]:
+        flags = [_is_local(one) for one in self.statistics for _ in self._columns_of(one)]
+        return np.array(flags, bool)
+
+    def _columns_of(self, statistic: Statistic) -> Sequence[str]:
+        if statistic.scope == "window":
+            return statistic.value_names
+        return [f"{name}_win{k}" for name in statistic.value_names for k in range(self.subwindows)]
+
+    def _subwindows_of(self, window: Region) -> list[Region]:
+        whole = window.genotypes
+        edges = whole.start + self.subwindow_length * np.arange(self.subwindows + 1)
+        return [
+            Region(whole.between(start, end), sites, window)
+            for (start, end), sites in zip(
+                pairwise(edges.tolist()), whole.accessible_counts(edges).tolist(), strict=True
+            )
+        ]
+
+    def _measure_windowed(self, window: Region, subwindows: list[Region]) -> Values:
+        parts = [
+            self._measure([one], window)
+            if one.scope == "window"
+            else np.transpose([self._measure([one], region) for region in subwindows]).ravel()
+            for one in self._windowed
+        ]
+        return np.concatenate([[], *parts])
+
+    def _measure(self, statistics: list[Statistic], region: Region) -> Values:
+        width = sum(len(one.value_names) for one in statistics)
+        if not self.is_usable(region.accessible_sites):  # type: ignore[arg-type]
+            return np.full(width, np.nan)
+        limits.check_limit(
+            "SNPs in a subwindow",
+            len(region.positions) * self.subwindow_length / _length(region),
+            limits.MAX_SITES_PER_SUBWINDOW,
+            "Use a smaller window.",
+        )
+        values, first = np.empty(width), 0
+        for statistic in statistics:
+            last = first + len(statistic.value_names)
+            found = self._compute(statistic, region)
+            if statistic.site_power:
+                found = found / region.accessible_sites**statistic.site_power
+            values[first:last] = found
+            first = last
+        values[~np.isfinite(values)] = 0
+        return values
+
+    def _compute(self, statistic: Statistic, region: Region) -> float | Values:
+        if statistic.fit_background is None:
+            found = statistic.call(statistic.compute, region)
+        else:
+            background = self.backgrounds[statistic.name]
+            found = statistic.call(statistic.compute, region, background=background)
+        if isinstance(found, float | int) and not statistic.values:
+            return found
+        array = np.asarray(found)
+        if array.size != len(statistic.value_names) or array.dtype.kind not in "fiub":
+            raise ShicError(
+                f"The statistic '{statistic.name}' must give {len(statistic.value_names)} "
+                f"number(s), one for each name in its `values`, but gave {found!r:.80}."
+            )
+        return array.ravel()
+
+
+def _length(region: Region) -> int:
+    return region.genotypes.end - region.genotypes.start
+
+
+def _region(genotypes: Genotypes) -> Region:
+    return Region(genotypes, int(genotypes.accessible_counts((genotypes.start, genotypes.end))[0]))
+
+
+def _shares(rows: Values) -> Values:
+    """NaN stays NaN, and the other shares are scaled as though it held an average one."""
+    present = ~np.isnan(rows)
+    lifted = rows - np.min(rows, axis=1, keepdims=True, initial=0, where=present)
+    totals = np.nansum(lifted, axis=1, keepdims=True)
+    flat = np.where(present, 1 / rows.shape[1], np.nan)
+    return np.divide(lifted * present.mean(axis=1, keepdims=True), totals, flat, where=totals > 0)

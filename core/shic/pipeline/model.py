@@ -1,0 +1,112 @@
+"""A trained method, with all that it assumes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from shic.components.kinds import Training
+from shic.pipeline.calibration import Calibration, Floats, evidence, p_values
+from shic.pipeline.features import FeatureSet, Values
+from shic.pipeline.method import Method
+from shic.pipeline.replicates import Replicates
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Assumptions:
+    """The data that a model was trained to read."""
+
+    chromosomes: int
+    ploidies: tuple[int, ...]
+    """Sorted. They matter only without phase."""
+    phased: bool
+    polarised: bool
+    snps_per_base: float
+    natural_units: bool = True
+    """False if nothing fixed the scale of s and of generations."""
+    reference_size: float = 0.0
+    """The N of scaled units."""
+    simulations: dict[str, Any] = attrs.field(factory=dict)
+    """The priors, imperfections and simulator, as an experiment file gives them."""
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Validation:
+    """How a model did on simulations that it was not trained on."""
+
+    labels: NDArray[np.int64]
+    probabilities: Floats
+    null_scores: Floats
+    """Sorted `evidence` of neutral replicates."""
+    neutral_quantiles: Floats
+    """Percentiles 0 to 100 of each plain statistic in a neutral subwindow."""
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Model:
+    method: Method
+    features: FeatureSet
+    assumptions: Assumptions
+    seed: int
+    estimator: Any
+    training_data: Replicates | None = None
+    """Kept only for a classifier that cannot store plain arrays."""
+    calibration: Calibration | None = None
+    validation: Validation | None = None
+
+    def can_call(self, raw: Values) -> NDArray[np.bool_]:
+        return can_call(self.method, self.features, raw)
+
+    def inputs(self, raw: Values) -> Values:
+        return classifier_inputs(self.method, self.features, raw)
+
+    def probabilities(self, raw: Values) -> Floats:
+        """A column for each class. A row is NaN where there can be no call."""
+        rows = self.can_call(raw)
+        probabilities = np.full((len(raw), len(self.method.classes)), np.nan)
+        if rows.any():
+            votes = np.asarray(self.estimator.predict_proba(self.inputs(raw[rows])), np.float64)
+            probabilities[rows] = self.calibration.apply(votes) if self.calibration else votes
+        return probabilities
+
+    def p_values(self, probabilities: Floats) -> Floats:
+        assert self.validation is not None
+        return p_values(evidence(probabilities, self.method.classes), self.validation.null_scores)
+
+    def parameters(self, raw: Values) -> Mapping[str, Floats]:
+        """Rows of (low, estimate, high) by parameter, if the classifier estimates any."""
+        if not len(raw) or not hasattr(self.estimator, "predict_parameters"):
+            return {}
+        return self.estimator.predict_parameters(self.inputs(raw))
+
+    def importances(self) -> Mapping[str, float]:
+        found: Sequence[float] = getattr(self.estimator, "feature_importances_", ())
+        return dict(zip(self.features.columns, found, strict=True)) if len(found) else {}
+
+
+def training_context(method: Method, features: FeatureSet, seed: int, jobs: int) -> Training:
+    return Training(
+        features=features.columns,
+        classes=method.classes,
+        window=features.window,
+        subwindows=features.subwindows,
+        seed=seed % 2**32,
+        jobs=jobs,
+    )
+
+
+def can_call(method: Method, features: FeatureSet, raw: Values) -> NDArray[np.bool_]:
+    if method.classifier.missing_flanks:
+        central = f"_win{features.subwindows // 2}"
+        raw = raw[:, [name.endswith(central) or "_win" not in name for name in features.columns]]
+    return ~np.isnan(raw).any(axis=1)
+
+
+def classifier_inputs(method: Method, features: FeatureSet, raw: Values) -> Values:
+    # Training features are stored in single precision, so real ones are rounded alike.
+    single = np.asarray(raw, np.float32)
+    return features.normalised(single) if method.classifier.normalised else single
