@@ -1,1 +1,5 @@
-"""Readers and writers of other programs' files."""
+"""Readers and writers of other programs' files. `__init__.pyi` lists them."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
