@@ -1,0 +1,1 @@
+"""The built-in simulator: the exact structured coalescent with recombination."""

@@ -1,0 +1,208 @@
+"""The passage of time: random events within each step, and forced moves between steps."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shic_simulators.coalescent.lineages import (
+    add_sample,
+    coalesce,
+    draw_background,
+    move,
+    reach,
+    recombine,
+)
+from shic_simulators.coalescent.material import new_clade
+from shic_simulators.coalescent.workspace import Workspace
+from shic_simulators.compiled import entry_point, exponential, helper, inlined, uniform
+from shic_simulators.history import Floats, History
+
+
+class Allele(NamedTuple):
+    """The selected allele. Its steps are like a `History`'s, and it is absent in the last."""
+
+    place: float
+    ends: Floats
+    frequencies: Floats
+    """By step and deme."""
+    single_origin: bool
+    mutation_rate: float
+
+
+class Sampling(NamedTuple):
+    """Chromosomes from the youngest to the oldest."""
+
+    chromosomes: NDArray[np.int64]
+    demes: NDArray[np.int64]
+    ages: Floats
+    """With infinity after the last."""
+
+
+@entry_point
+def trace_ancestry(
+    work: Workspace,
+    history: History,
+    allele: Allele,
+    sampling: Sampling,
+    routes: Floats,
+    carriers: NDArray[np.bool_],
+) -> None:
+    """Fill `work` with clades and mutations, and mark the samples that carry the allele.
+
+    `routes` is scratch space, for the weight of a move from each pool to each other.
+    """
+    state = work.state
+    state.until_mutation = exponential(state)
+    for _ in range(state.chromosomes):
+        new_clade(work, 1.0, np.int64(1), np.int64(0), np.int64(0))
+    step = allele_step = sampled = np.int64(0)
+    while sampled < state.chromosomes or state.lineages > 0:
+        while allele.ends[allele_step] <= state.age:
+            allele_step += 1
+        _set_frequencies(work, allele.frequencies[allele_step], allele.place)
+        if history.ends[step] <= state.age:
+            if history.mixes[step]:
+                _mix(work, history.ancestry[step], routes)
+            step += 1
+        _set_rates(work, history, step, allele.mutation_rate, routes)
+        _rescue_stranded(work, routes, allele.single_origin, allele_step == len(allele.ends) - 1)
+        while sampling.ages[sampled] <= state.age:
+            pool = draw_background(work, sampling.demes[sampled])
+            add_sample(work, sampling.chromosomes[sampled], pool)
+            carriers[sampling.chromosomes[sampled]] = pool % 2
+            sampled += 1
+        end = min(history.ends[step], allele.ends[allele_step], sampling.ages[sampled])
+        _run_until(work, end, routes)
+
+
+@helper
+def _run_until(work: Workspace, end: float, routes: Floats) -> None:
+    state = work.state
+    while state.lineages > 0:
+        crossovers = total = state.crossover_rate * state.reach
+        for pool in range(len(work.pools)):
+            total += _pool_rate(work, pool)
+        state.age += exponential(state) / total
+        if not state.age < end:
+            break
+        dart = uniform(state) * total - crossovers
+        if dart < 0:
+            recombine(work)
+            continue
+        for pool in range(len(work.pools)):
+            rate, size = _pool_rate(work, pool), work.pools[pool].size
+            if dart < rate:
+                if dart < size * work.pools[pool].leaving_rate:
+                    _send(work, work.members[pool, int(uniform(state) * size)], routes)
+                else:
+                    coalesce(work, pool)
+                break
+            dart -= rate
+    state.age = end
+
+
+@inlined
+def _pool_rate(work: Workspace, index: int) -> float:
+    pool = work.pools[index]
+    return pool.size * (pool.leaving_rate + (pool.size - 1) * 0.5 * pool.pair_rate)
+
+
+@helper
+def _send(work: Workspace, index: np.uint32, routes: Floats) -> None:
+    """Move a lineage along one of its pool's routes, chosen by weight."""
+    origin = chosen = np.int64(work.lineages[index].pool)
+    total = 0.0
+    for pool in range(len(work.pools)):
+        weight = routes[origin, pool]
+        total += weight
+        if weight > 0 and uniform(work.state) * total <= weight:
+            chosen = pool
+    move(work, np.int64(index), chosen)
+
+
+@helper
+def _set_frequencies(work: Workspace, frequencies: Floats, place: float) -> None:
+    state = work.state
+    polymorphic = False
+    for deme in range(len(frequencies)):
+        work.pools[2 * deme].share = 1 - frequencies[deme]
+        work.pools[2 * deme + 1].share = frequencies[deme]
+        polymorphic |= 0 < frequencies[deme] < 1
+    low, high = (place, place) if polymorphic else (np.inf, -np.inf)
+    if low != state.site_low or high != state.site_high:
+        state.site_low, state.site_high, state.reach = low, high, 0.0
+        for index in range(state.lineages):
+            state.reach += reach(state, work.lineages[index])
+
+
+@helper
+def _set_routes(work: Workspace, shares: Floats, routes: Floats, pool: int) -> float:
+    """Weigh each source by what it gives of the pool's background. Gives the total weight."""
+    deme, background = pool // 2, pool % 2
+    total = 0.0
+    for source in range(len(shares)):
+        weight = shares[deme, source] * work.pools[2 * source + background].share
+        routes[pool, 2 * source + background], routes[pool, 2 * source + 1 - background] = weight, 0
+        total += weight
+    return total
+
+
+@helper
+def _mix(work: Workspace, ancestry: Floats, routes: Floats) -> None:
+    """Send every lineage to its source at a split or pulse."""
+    for pool in range(len(work.pools)):
+        if _set_routes(work, ancestry, routes, pool) == 0:
+            # No source has this background, so the lineage will be stranded wherever it goes.
+            for source in range(len(ancestry)):
+                routes[pool, 2 * source + pool % 2] = ancestry[pool // 2, source]
+    for index in range(work.state.lineages):
+        _send(work, np.uint32(index), routes)
+
+
+@helper
+def _set_rates(
+    work: Workspace, history: History, step: int, mutation_rate: float, routes: Floats
+) -> None:
+    for index in range(len(work.pools)):
+        pool, deme = work.pools[index], index // 2
+        copies = history.copies[step, deme] * pool.share
+        pool.pair_rate = 1 / copies if copies > 0 else 0.0
+        pool.leaving_rate = 0.0
+        if not history.migrates[step] and mutation_rate == 0:
+            continue
+        arriving = _set_routes(work, history.migration[step], routes, index)
+        if index % 2 and pool.share > 0:
+            routes[index, index - 1] = mutation_rate * (1 - pool.share)
+            arriving += routes[index, index - 1]
+        staying = pool.share
+        for source in range(len(work.pools) // 2):
+            staying -= pool.share * history.migration[step, deme, source]
+        if arriving > 0:
+            pool.leaving_rate = arriving / (arriving + staying)
+
+
+@helper
+def _rescue_stranded(work: Workspace, routes: Floats, single_origin: bool, at_origin: bool) -> None:
+    """Lineages on a background that their deme lacks are migrants, or else have just mutated."""
+    if single_origin and at_origin:
+        _gather_carriers(work)
+    for index in range(len(work.pools)):
+        pool = work.pools[index]
+        while pool.share == 0 and pool.size > 0:
+            if pool.leaving_rate > 0:
+                _send(work, work.members[index, 0], routes)
+            elif single_origin and index % 2 and pool.size > 1:
+                coalesce(work, index)
+            else:
+                move(work, np.int64(work.members[index, 0]), index ^ 1)
+
+
+@inlined
+def _gather_carriers(work: Workspace) -> None:
+    home = 1
+    for pool in range(3, len(work.pools), 2):
+        if work.pools[home].size == 0:
+            home = pool
+        while pool != home and work.pools[pool].size > 0:
+            move(work, np.int64(work.members[pool, 0]), home)

@@ -1,0 +1,168 @@
+"""Cutting and merging lists of ancestral material, and dropping mutations where they overlap."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shic_simulators.coalescent.workspace import NO_BLOCK, BufferFull, Workspace
+from shic_simulators.compiled import Record, exponential, inlined
+
+_PLACES, _BASES = 0, 1
+
+
+@inlined
+def new_block(work: Workspace, left: float, right: float, birth: float, clade: int) -> int:
+    state = work.state
+    index = state.free_block
+    if index != NO_BLOCK:
+        state.free_block = work.blocks[index].next
+    else:
+        state.blocks += 1
+        index = state.blocks
+        if index == len(work.blocks):
+            raise BufferFull("blocks")
+    block = work.blocks[index]
+    block.left, block.right, block.birth = left, right, birth
+    block.clade, block.next = clade, NO_BLOCK
+    return index
+
+
+@inlined
+def new_clade(work: Workspace, right: float, size: int, first: int, second: int) -> int:
+    index = work.state.clades
+    if index == len(work.clades):
+        raise BufferFull("clades")
+    work.state.clades += 1
+    clade = work.clades[index]
+    clade.right, clade.size, clade.first, clade.second, clade.row = right, size, first, second, -1
+    return index
+
+
+@inlined
+def cut(work: Workspace, head: int, place: float) -> tuple[int, int]:
+    """Cut a list inside its span. Gives the left part's last block and the right part's first."""
+    before = after = np.uint32(head)
+    while work.blocks[after].right <= place:
+        before, after = after, work.blocks[after].next
+    block = work.blocks[after]
+    if block.left < place:
+        before = after
+        after = np.uint32(new_block(work, place, block.right, block.birth, block.clade))
+        work.blocks[after].next = block.next
+        block.right = place
+    work.blocks[before].next = NO_BLOCK
+    return int(before), int(after)
+
+
+@inlined
+def merge(work: Workspace, one: Record, other: Record) -> tuple[int, int]:
+    """The head and tail of two lineages' common ancestor. The head is `NO_BLOCK` if it is empty."""
+    blocks = work.blocks
+    if other.left < one.left:
+        one, other = other, one
+    if one.right <= other.left:
+        blocks[one.tail].next = other.head
+        return np.int64(one.head), np.int64(other.tail)  # type: ignore[return-value]
+    # The spare block at NO_BLOCK stands before the head, so that appending needs no special case.
+    tail = np.uint32(NO_BLOCK)
+    early, late, early_tail, late_tail = one.head, other.head, one.tail, other.tail
+    while early != NO_BLOCK and late != NO_BLOCK:
+        if blocks[late].left < blocks[early].left:
+            early, late, early_tail, late_tail = late, early, late_tail, early_tail
+        if blocks[early].right <= blocks[late].left:
+            blocks[tail].next = early
+            tail, early = early, blocks[early].next
+        else:
+            tail = _append_overlap(work, tail, blocks[early], blocks[late])
+            early, late = _skip_if_spent(work, early), _skip_if_spent(work, late)
+    if early == NO_BLOCK:
+        early, early_tail = late, late_tail
+    blocks[tail].next = early
+    if early != NO_BLOCK:
+        tail = early_tail
+    return np.int64(blocks[NO_BLOCK].next), np.int64(tail)  # type: ignore[return-value]
+
+
+@inlined
+def _append(work: Workspace, tail: np.uint32, block: int) -> np.uint32:
+    work.blocks[tail].next = block
+    return np.uint32(block)
+
+
+@inlined
+def _skip_if_spent(work: Workspace, index: np.uint32) -> np.uint32:
+    block = work.blocks[index]
+    if block.left < block.right:
+        return index
+    following = block.next
+    block.next = work.state.free_block
+    work.state.free_block = index
+    return following
+
+
+@inlined
+def _append_overlap(work: Workspace, tail: np.uint32, early: Record, late: Record) -> np.uint32:
+    """Append the ancestor of two blocks as far as they overlap, and take that much off both."""
+    left, right = late.left, min(early.right, late.right)
+    if early.left < left:
+        tail = _append(work, tail, new_block(work, early.left, left, early.birth, early.clade))
+    for block in (early, late):
+        block.clade = _clade_at(work, block.clade, left)
+        _mutate(work, block, left, right)
+        block.left = right
+    extending = False
+    while True:
+        first, second = work.clades[early.clade], work.clades[late.clade]
+        end, size = min(first.right, second.right, right), first.size + second.size
+        if size == work.state.chromosomes:
+            extending = False  # Every sample has found its ancestor here.
+        else:
+            clade = new_clade(work, end, size, early.clade, late.clade)
+            if not extending:
+                tail = _append(work, tail, new_block(work, left, end, work.state.age, clade))
+            work.blocks[tail].right, extending = end, True
+        if end == right:
+            return tail
+        early.clade += first.right == end
+        late.clade += second.right == end
+        left = end
+
+
+@inlined
+def _clade_at(work: Workspace, clade: int, place: float) -> int:
+    while work.clades[clade].right <= place:
+        clade += 1
+    return clade
+
+
+@inlined
+def _mutate(work: Workspace, block: Record, left: float, right: float) -> None:
+    """Drop mutations on the branch that began at the block's birth and ends now."""
+    state = work.state
+    start, end = _convert(work.knots, _PLACES, left), _convert(work.knots, _PLACES, right)
+    per_base = state.mutation_rate * (state.age - block.birth)
+    expected = per_base * (end - start)
+    clade = np.int64(block.clade)
+    while state.until_mutation < expected:
+        if state.mutations == len(work.mutations):
+            raise BufferFull("mutations")
+        mutation = work.mutations[state.mutations]
+        mutation.position = start + state.until_mutation / per_base
+        place = _convert(work.knots, _BASES, mutation.position)
+        if place < right:
+            clade = _clade_at(work, clade, place)
+        mutation.clade = clade
+        state.mutations += 1
+        state.until_mutation += exponential(state)
+    state.until_mutation -= expected
+
+
+@inlined
+def _convert(knots: NDArray[np.float64], given: int, value: float) -> float:
+    """A place in bases, or the reverse."""
+    low, count = 0, knots.shape[1] - 1
+    while count > 1:
+        half = count // 2
+        low += half * (knots[given, low + half] <= value)
+        count -= half
+    share = (value - knots[given, low]) / (knots[given, low + 1] - knots[given, low])
+    return knots[1 - given, low] + share * (knots[1 - given, low + 1] - knots[1 - given, low])

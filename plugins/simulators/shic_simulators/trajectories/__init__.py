@@ -1,0 +1,1 @@
+"""Frequency trajectories of the selected allele."""
