@@ -53,6 +53,10 @@ class Region:
         return self.genotypes.called_counts()
 
     @cached_property
+    def minor_counts(self) -> NDArray[np.int64]:
+        return np.minimum(self.derived_counts, self.called_counts - self.derived_counts)
+
+    @cached_property
     def frequencies(self) -> NDArray[np.float64]:
         return self.derived_counts / self.called_counts
 
@@ -62,3 +66,11 @@ class Region:
         import allel
 
         return allel.HaplotypeArray(self.genotypes.matrix())
+
+    @cached_property
+    def dosages(self) -> NDArray[np.int8]:
+        """SNPs by individuals: copies of the counted allele, or -1 if any allele is missing."""
+        calls, firsts = self.genotypes.matrix(), self.genotypes.samples.offsets[:-1]
+        copies = np.add.reduceat(calls, firsts, axis=1, dtype=np.int8)
+        copies[np.minimum.reduceat(calls, firsts, axis=1) < 0] = -1
+        return copies

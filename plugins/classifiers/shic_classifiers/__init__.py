@@ -1,1 +1,13 @@
-"""Built-in classifiers."""
+"""The built-in classifiers: S/HIC as published, the default method, and the paper's rivals."""
+
+from collections.abc import Iterator
+
+from shic import Classifier, hookimpl
+from shic_classifiers import default
+from shic_classifiers.paper import SHIC
+
+
+@hookimpl
+def shic_classifiers() -> Iterator[Classifier]:
+    yield SHIC
+    yield from default.CLASSIFIERS

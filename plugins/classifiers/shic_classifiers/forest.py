@@ -1,0 +1,148 @@
+"""Extra-Trees, fitted by scikit-learn and then kept as plain arrays."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any, Self
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from shic import ShicError, Training, kernel
+from shic_classifiers.stored import Arrays, require, stored
+
+if TYPE_CHECKING:
+    from shic_classifiers.paper import ForestOptions
+
+_FOLDS = 10
+
+
+@kernel
+def _votes(
+    rows: NDArray[np.float32],
+    roots: NDArray[np.int32],
+    children: NDArray[np.int32],
+    features: NDArray[np.int32],
+    thresholds: NDArray[np.float64],
+    leaves: NDArray[np.float64],
+) -> NDArray[np.float64]:
+    votes = np.zeros((len(rows), leaves.shape[1]))
+    for root in roots:
+        for row in range(len(rows)):
+            node = root
+            while node >= 0:
+                node = children[node, int(rows[row, features[node]] > thresholds[node])]
+            for label in range(leaves.shape[1]):
+                votes[row, label] += leaves[~node, label]
+    return votes
+
+
+def _flattened(trees: list[Any]) -> dict[str, NDArray[Any]]:
+    """Splits are numbered from 0 across all trees. Leaf k is written ~k, which is negative."""
+    starts = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
+    is_split = np.concatenate([tree.children_left >= 0 for tree in trees])
+    numbers = np.where(is_split, np.cumsum(is_split) - 1, -np.cumsum(~is_split)).astype(np.int32)
+    children = np.concatenate(
+        [
+            np.column_stack([tree.children_left, tree.children_right]) + start
+            for tree, start in zip(trees, starts, strict=True)
+        ]
+    )
+    return {
+        "roots": numbers[starts],
+        "children": numbers[children[is_split]],
+        "features": np.concatenate([tree.feature for tree in trees])[is_split].astype(np.int32),
+        "thresholds": np.concatenate([tree.threshold for tree in trees])[is_split],
+        "leaves": np.concatenate([tree.value[:, 0] for tree in trees])[~is_split],
+    }
+
+
+@attrs.define
+class Forest:
+    training: Training
+    options: ForestOptions
+    arrays: Arrays = attrs.field(factory=dict)
+
+    def fit(self, X: NDArray[np.floating], y: NDArray[np.int64]) -> Self:
+        from sklearn.ensemble import ExtraTreesClassifier
+
+        options = self.options
+        forest = ExtraTreesClassifier(
+            n_estimators=options.trees,
+            criterion=options.criterion,
+            max_depth=options.max_depth,
+            max_features=min(options.max_features or X.shape[1], X.shape[1]),
+            min_samples_split=options.min_samples_split,
+            min_samples_leaf=options.min_samples_leaf,
+            bootstrap=options.bootstrap,
+            random_state=self.training.seed,
+        )
+        if options.grid_search:
+            forest.set_params(**self._best_settings(forest, X, y))
+        forest.set_params(n_jobs=self.training.jobs).fit(X, y)
+        arrays = _flattened([tree.tree_ for tree in forest.estimators_])
+        leaves = np.zeros((len(arrays["leaves"]), len(self.training.classes)))
+        leaves[:, forest.classes_] = arrays["leaves"]
+        self.arrays = arrays | {"leaves": leaves, "importances": forest.feature_importances_}
+        return self
+
+    def _best_settings(
+        self, forest: Any, X: NDArray[np.floating], y: NDArray[np.int64]
+    ) -> dict[str, Any]:
+        from sklearn.model_selection import GridSearchCV
+
+        if np.bincount(y).min() < _FOLDS:
+            raise ShicError(
+                f"The grid search needs at least {_FOLDS} replicates of each class. Simulate more, "
+                "or turn 'grid_search' off."
+            )
+        width = X.shape[1]
+        grid = {
+            "max_depth": [3, 10, None],
+            "max_features": sorted({1, min(3, width), math.isqrt(width), width}),
+            "min_samples_split": [2, 3, 10],
+            "min_samples_leaf": [1, 3, 10],
+            "bootstrap": [True, False],
+            "criterion": ["gini", "entropy"],
+        }
+        search = GridSearchCV(forest, grid, cv=_FOLDS, n_jobs=self.training.jobs, refit=False)
+        return search.fit(X, y).best_params_
+
+    def predict_proba(self, X: NDArray[np.floating]) -> NDArray[np.float64]:
+        rows = np.ascontiguousarray(X, np.float32)
+        if rows.shape[1:] != (len(self.training.features),):
+            raise ShicError(f"The forest reads rows of {len(self.training.features)} features.")
+        parts = ("roots", "children", "features", "thresholds", "leaves")
+        return _votes(rows, *(self.arrays[name] for name in parts)) / len(self.arrays["roots"])
+
+    @property
+    def feature_importances_(self) -> NDArray[np.float64]:
+        return self.arrays["importances"]
+
+    def to_arrays(self) -> Arrays:
+        return self.arrays
+
+    def load(self, arrays: Arrays) -> Self:
+        """The kernel checks no index, so every walk must be shown to end at a leaf."""
+        width = len(self.training.features)
+        roots = stored(arrays, "roots", np.int32, None)
+        children = stored(arrays, "children", np.int32, None, 2)
+        splits = len(children)
+        features = stored(arrays, "features", np.int32, splits)
+        leaves = stored(arrays, "leaves", np.float64, None, len(self.training.classes))
+        for name, nodes in (("roots", roots), ("children", children)):
+            require(((nodes >= -len(leaves)) & (nodes < splits)).all(), name)
+        require(len(roots), "roots")
+        require(((children < 0) | (children > np.arange(splits)[:, None])).all(), "children")
+        require(((features >= 0) & (features < width)).all(), "features")
+        require((leaves >= 0).all() and np.allclose(leaves.sum(axis=1), 1), "leaves")
+        self.arrays = {
+            "roots": roots,
+            "children": children,
+            "features": features,
+            "thresholds": stored(arrays, "thresholds", np.float64, splits),
+            "leaves": leaves,
+            "importances": stored(arrays, "importances", np.float64, width),
+        }
+        return self

@@ -1,0 +1,51 @@
+"""Statistics of the frequencies of distinct haplotypes or diplotypes."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from shic_stats.calls import Calls
+from shic_stats.twins import Twin, twin_statistics
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+_GARUD = "Garud et al. (2015) PLoS Genet 11:e1005004"
+
+
+def _best_called_first(calls: Calls) -> NDArray[np.int64]:
+    """Carriers with under half the calls of the best one would match anything, so are left out."""
+    import numpy as np
+
+    from shic_stats.kernels.groups import fingerprints
+
+    gaps = np.bitwise_count(calls.by_carrier[-1, :, : calls.carriers]).sum(axis=0, dtype=int)
+    tie_breaks = fingerprints(calls.by_snp, calls.by_carrier, calls.snps, calls.carriers)
+    order = np.lexsort((tie_breaks, gaps))
+    called = calls.snps - gaps[order]
+    return order[2 * called >= called[0]]
+
+
+def homozygosities(calls: Calls) -> tuple[float, float, float, float]:
+    from shic_stats.kernels import groups
+
+    if calls.has_gaps:
+        sizes = groups.compatible_groups(calls.by_carrier, _best_called_first(calls))
+    else:
+        sizes = groups.identical_groups(calls.by_carrier, calls.carriers)
+    return groups.group_summary(sizes)
+
+
+_TWINS = (
+    Twin(
+        "HapCount",
+        "nDiplos",
+        "The number of distinct haplotypes",
+        "Schrider & Kern (2016) PLoS Genet 12:e1005928",
+    ),
+    Twin("H1", "diplo_H1", "Haplotype homozygosity", _GARUD),
+    Twin("H12", "diplo_H12", "Haplotype homozygosity with the two commonest pooled", _GARUD),
+    Twin("H2/H1", "diplo_H2/H1", "The share of H1 not due to the commonest haplotype", _GARUD),
+)
+STATISTICS = tuple(twin_statistics(_TWINS, homozygosities))
