@@ -5,11 +5,13 @@ from .base.jit import lowest_set_bit as lowest_set_bit
 from .base.jit import popcount as popcount
 from .base.limits import check_limit as check_limit
 from .base.options import guess_scalars as guess_scalars
+from .base.options import included as included
 from .base.options import option as option
 from .base.options import parse_options as parse_options
 from .base.outputs import Table as Table
 from .base.page import Chart as Chart
 from .base.page import ReportSection as ReportSection
+from .base.page import figure_text as figure_text
 from .base.page import new_figure as new_figure
 from .base.runtime import RunOptions as RunOptions
 from .base.runtime import Runtime as Runtime
@@ -50,3 +52,11 @@ from .data.scenario import Scenario as Scenario
 from .data.scenario import Sweep as Sweep
 from .data.scenario import Trajectory as Trajectory
 from .data.scenario import TrajectorySelection as TrajectorySelection
+from .pipeline.features import FeatureSet as FeatureSet
+from .workflows.demo import demo as demo
+from .workflows.infer import infer as infer
+from .workflows.ms import ms as ms
+from .workflows.results import Results as Results
+from .workflows.run import run as run
+from .workflows.scan import scan as scan
+from .workflows.stats import stats as stats

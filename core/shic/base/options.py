@@ -52,6 +52,20 @@ def option(
     return attrs.field(default=default, validator=check_bounds, metadata=metadata)
 
 
+def included(kind: type) -> Any:
+    """A field holding another options class, whose keys users write beside this class's own."""
+    return attrs.field(factory=kind, metadata={"included": kind})
+
+
+def option_fields(kind: type) -> dict[str, Any]:
+    """The attrs field behind each key, those of included classes too."""
+    fields: dict[str, Any] = {}
+    for field in attrs.fields(attrs.resolve_types(kind)):
+        inner = field.metadata.get("included")
+        fields |= option_fields(inner) if inner else {standard_key(field.name): field}
+    return fields
+
+
 def parse_options(given: Any, kind: type[T], folder: Path = Path()) -> T:
     """Check `given` against the type `kind`. Relative paths start at `folder`.
 
@@ -65,15 +79,18 @@ def plain_settings(value: Any) -> Any:
     if hasattr(value, "as_setting"):
         return value.as_setting()
     if attrs.has(type(value)):
-        fields = attrs.fields(type(value))
-        return {field.name: plain_settings(getattr(value, field.name)) for field in fields}
+        settings = {}
+        for field in attrs.fields(type(value)):
+            setting = plain_settings(getattr(value, field.name))
+            settings |= setting if "included" in field.metadata else {field.name: setting}
+        return settings
     if isinstance(value, Mapping):
         return {str(key): plain_settings(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [plain_settings(item) for item in value]
     if hasattr(value, "tolist"):
         return value.tolist()
-    return str(value) if isinstance(value, Path) else value
+    return str(value.resolve()) if isinstance(value, Path) else value
 
 
 def guess_scalars(value: Any) -> Any:
@@ -148,9 +165,13 @@ def _parse_sequence(value: Any, kind: Any, folder: Path) -> Any:
     """A lone value stands for a list of one, and names may be joined by commas."""
     item_kind = typing.get_args(kind)[0]
     items = value if isinstance(value, list | tuple) else [value]
-    if item_kind is str:
-        items = [name.strip() for item in items for name in _parse_text(item).split(",")]
+    if item_kind is str or hasattr(item_kind, "joins_by_commas"):
+        items = [part for item in items for part in _split_names(item)]
     return typing.get_origin(kind)(parse_options(item, item_kind, folder) for item in items)
+
+
+def _split_names(item: Any) -> list[Any]:
+    return [name.strip() for name in item.split(",")] if isinstance(item, str) else [item]
 
 
 def _parse_mapping(value: Any, kind: Any, folder: Path) -> dict[str, Any]:
@@ -162,7 +183,7 @@ def _parse_fields(value: Any, kind: Any, folder: Path) -> Any:
     if isinstance(value, kind):
         return value
     section = _as_section(value)
-    fields = {standard_key(field.name): field for field in attrs.fields(attrs.resolve_types(kind))}
+    fields = option_fields(kind)
     chosen = {}
     for key in section:
         field = fields.get(standard_key(key))
@@ -172,7 +193,17 @@ def _parse_fields(value: Any, kind: Any, folder: Path) -> Any:
     for name, field in fields.items():
         if field.default is attrs.NOTHING and field.alias not in chosen:
             raise ShicError(f"'{name}' is missing. {field.metadata.get('help', 'Add it.')}")
-    return kind(**chosen)
+    return _build(kind, chosen)
+
+
+def _build(kind: Any, chosen: Mapping[str, Any]) -> Any:
+    arguments = {}
+    for field in attrs.fields(kind):
+        if "included" in field.metadata:
+            arguments[field.alias] = _build(field.metadata["included"], chosen)
+        elif field.alias in chosen:
+            arguments[field.alias] = chosen[field.alias]
+    return kind(**arguments)
 
 
 def _parse_key(

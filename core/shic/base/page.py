@@ -33,3 +33,8 @@ def new_figure(width: float = 9, height: float = 3.5) -> Figure:
     from matplotlib.figure import Figure
 
     return Figure(figsize=(width, height), layout="constrained")
+
+
+def figure_text(text: str) -> str:
+    """A name from a user's file, made safe from Matplotlib's mathematical markup."""
+    return text.replace("$", r"\$")

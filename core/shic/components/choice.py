@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import attrs
 
@@ -17,6 +17,8 @@ from shic.components.kinds import Component
 @attrs.frozen(eq=False)
 class Choice:
     """In YAML: `name`, or `{name: name, option: value, ...}`."""
+
+    joins_by_commas: ClassVar[bool] = True
 
     name: str
     options: Mapping[str, Any] = attrs.field(factory=dict)

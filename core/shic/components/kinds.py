@@ -156,8 +156,8 @@ class Classifier(Component):
     - `to_arrays()`, a dict of plain arrays, from which `restore` rebuilds it;
     - `feature_importances_`;
     - `contrast(X, positive, negative)`, its own score for two lists of class indices;
-    - `fit_parameters(X, y, truths)` and `predict_parameters(X)`. `truths` maps names such as
-      'position', 's' and 'age' to a value for each row. The prediction maps some of those
+    - `predict_parameters(X)`. Then `fit` also gets the keyword `truths`, which maps names such
+      as 'position', 's' and 'age' to a value for each row. The prediction maps some of those
       names to rows of (low, estimate, high), a 90% interval.
     """
 

@@ -37,7 +37,7 @@ def count_bits(bits: Bits) -> NDArray[np.int64]:
 
 @attrs.frozen
 class Sample:
-    """One individual. A pseudo-haploid has ploidy 1."""
+    """One individual. A pseudo-haploid, one random read at each site, is unphased with ploidy 1."""
 
     name: str
     ploidy: int = 1
@@ -73,7 +73,7 @@ class Samples:
 
     @cached_property
     def phased(self) -> bool:
-        return all(sample.phased or sample.ploidy == 1 for sample in self.individuals)
+        return all(sample.phased for sample in self.individuals)
 
     def __len__(self) -> int:
         return len(self.individuals)

@@ -17,6 +17,17 @@ if TYPE_CHECKING:
     import numpy as np
 
 
+def check_layout(window: int, subwindows: int) -> None:
+    if subwindows % 2 == 0:
+        raise ShicError(f"{subwindows} subwindows have no centre. Give an odd number.")
+    if window % subwindows:
+        nearest = max(round(window / subwindows), 1) * subwindows
+        raise ShicError(
+            f"A window of {window} bases does not divide into {subwindows} equal subwindows. "
+            f"Try {nearest}."
+        )
+
+
 def _prior(default: Prior, help: str, at_most: float, may_be_zero: bool = True) -> Any:
     def check_range(instance: object, field: Any, prior: Prior) -> None:
         if prior.low < 0 or prior.high > at_most or (prior.high == 0 and not may_be_zero):
@@ -60,14 +71,7 @@ class Priors:
     centred: bool = option(False, help="Put selection at the exact centre of its subwindow.")
 
     def __attrs_post_init__(self) -> None:
-        if self.subwindows % 2 == 0:
-            raise ShicError(f"{self.subwindows} subwindows have no centre. Give an odd number.")
-        if self.window % self.subwindows:
-            nearest = max(round(self.window / self.subwindows), 1) * self.subwindows
-            raise ShicError(
-                f"A window of {self.window} bases does not divide into {self.subwindows} equal "
-                f"subwindows. Try {nearest}."
-            )
+        check_layout(self.window, self.subwindows)
         if not self.demography:
             raise ShicError("The list of demographies is empty. Name at least one.")
         for demography in self.demography:

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import attrs
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from shic.base import limits
@@ -18,6 +17,8 @@ from shic.data.genotypes import Genotypes
 from shic.data.region import Region
 
 Values = NDArray[np.floating]
+
+_BACKGROUND_WINDOWS = 50
 
 
 def _is_local(statistic: Statistic) -> bool:
@@ -51,11 +52,6 @@ class FeatureSet:
         return dict(zip((one.name for one in self.statistics), spans, strict=True))
 
     @cached_property
-    def local_names(self) -> tuple[str, ...]:
-        """The values that `of_subwindow` gives."""
-        return tuple(name for one in self._local for name in one.value_names)
-
-    @cached_property
     def plain_statistics(self) -> tuple[str, ...]:
         """Those with one value for each subwindow, which a report can draw."""
         plain = (one for one in self.statistics if one.scope == "subwindow" and not one.values)
@@ -67,6 +63,17 @@ class FeatureSet:
 
     def only(self, statistics: Iterable[Statistic]) -> FeatureSet:
         return attrs.evolve(self, statistics=tuple(statistics))
+
+    def with_backgrounds(self, windows: Iterable[Region]) -> FeatureSet:
+        """Fit any statistic's background to the first of `windows`, which are read only then."""
+        needing = [one for one in self.statistics if one.fit_background]
+        sample = list(islice(windows, _BACKGROUND_WINDOWS if needing else 0))
+        backgrounds = {
+            one.name: np.asarray(one.call(one.fit_background, sample), np.float64)
+            for one in needing
+            if one.fit_background
+        }
+        return attrs.evolve(self, backgrounds=backgrounds)
 
     def is_usable(self, accessible_sites: NDArray[np.int64]) -> NDArray[np.bool_]:
         return accessible_sites >= max(self.min_accessible * self.subwindow_length, 1)
@@ -81,7 +88,7 @@ class FeatureSet:
         window = self.region_of(genotypes)
         subwindows = self._subwindows_of(window)
         local = np.array([self._measure(self._local, region) for region in subwindows])
-        return self.assemble(local, self._measure_windowed(window, subwindows)[None])[0]
+        return self.assemble(local[None], self._measure_windowed(window, subwindows)[None])[0]
 
     def of_subwindow(self, genotypes: Genotypes) -> Values:
         """What a scan computes once for each subwindow."""
@@ -93,13 +100,9 @@ class FeatureSet:
         return self._measure_windowed(window, self._subwindows_of(window))
 
     def assemble(self, local: Values, windowed: Values) -> Values:
-        """Raw features of the windows that slide over consecutive subwindows.
-
-        `local` has a row for each subwindow, and `windowed` one for each window.
-        """
-        slid = sliding_window_view(local, self.subwindows, axis=0)
-        raw = np.empty((len(slid), len(self.columns)), local.dtype)
-        raw[:, self._is_local_column] = slid.reshape(len(slid), -1)
+        """Raw features from `local`, windows by subwindows by values, and `windowed`."""
+        raw = np.empty((len(local), len(self.columns)), local.dtype)
+        raw[:, self._is_local_column] = local.transpose(0, 2, 1).reshape(len(local), -1)
         raw[:, ~self._is_local_column] = windowed
         return raw
 
@@ -112,6 +115,15 @@ class FeatureSet:
                 shares = _shares(features[:, block].reshape(-1, self.subwindows))
                 features[:, block] = shares.reshape(features[:, block].shape)
         return features.reshape(np.shape(raw))
+
+    def by_value(self, raw: Values) -> dict[str, Values]:
+        """Windows by subwindows for each named value. A whole window's value is repeated."""
+        table = {}
+        for one in self.statistics:
+            block = raw[:, self.blocks[one.name]].reshape(len(raw), len(one.value_names), -1)
+            for name, values in zip(one.value_names, block.swapaxes(0, 1), strict=True):
+                table[name] = np.broadcast_to(values, (len(raw), self.subwindows))
+        return table
 
     def central_values(self, raw: Values) -> Values:
         """Each plain statistic in each window's central subwindow."""

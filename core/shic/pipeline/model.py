@@ -25,11 +25,14 @@ class Assumptions:
     """Sorted. They matter only without phase."""
     phased: bool
     polarised: bool
-    snps_per_base: float
+    snps_per_base: float | None
+    """In a neutral replicate. None if the training files did not say."""
     natural_units: bool = True
     """False if nothing fixed the scale of s and of generations."""
     reference_size: float = 0.0
     """The N of scaled units."""
+    provenance: str = "from files"
+    """Where the training replicates came from, in words."""
     simulations: dict[str, Any] = attrs.field(factory=dict)
     """The priors, imperfections and simulator, as an experiment file gives them."""
 
@@ -43,7 +46,7 @@ class Validation:
     null_scores: Floats
     """Sorted `evidence` of neutral replicates."""
     neutral_quantiles: Floats
-    """Percentiles 0 to 100 of each plain statistic in a neutral subwindow."""
+    """Percentiles 0 to 100 of each plain statistic in a neutral subwindow, or NaN if unknown."""
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -57,6 +60,13 @@ class Model:
     """Kept only for a classifier that cannot store plain arrays."""
     calibration: Calibration | None = None
     validation: Validation | None = None
+
+    @property
+    def has_neutral_reference(self) -> bool:
+        """Whether real statistics can be set beside simulated ones."""
+        return self.validation is not None and bool(
+            np.isfinite(self.validation.neutral_quantiles).any()
+        )
 
     def can_call(self, raw: Values) -> NDArray[np.bool_]:
         return can_call(self.method, self.features, raw)

@@ -55,16 +55,19 @@ class Simulations:
         for region_class in classes:
             for number in range(_SCENARIOS_CHECKED):
                 try:
-                    registry.require_support(self.simulator, self.scenario(region_class, number))
+                    drawn = self.scenario(region_class, number)
+                    damaged = self.damage(region_class, number).scenario(drawn)
+                    registry.require_support(self.simulator, damaged)
                 except ShicError as error:
                     raise ShicError(f"Class '{region_class.name}': {error}") from error
 
     def scenario(self, region_class: RegionClass, number: int) -> Scenario:
+        """As the class drew it, before damage."""
         rng = self._generator(region_class, number, "scenario")
         drawn = region_class.call(region_class.draw, rng, self.priors)
         if not isinstance(drawn, Scenario):
             raise ShicError(f"The class '{region_class.name}' must draw a Scenario, not {drawn!r}.")
-        return self.damage(region_class, number).scenario(drawn)
+        return drawn
 
     def damage(self, region_class: RegionClass, number: int) -> Damage:
         return self.imperfections.draw(self._generator(region_class, number, "damage"))
@@ -73,12 +76,13 @@ class Simulations:
         self, region_class: RegionClass, number: int
     ) -> tuple[Genotypes, dict[str, float]]:
         """A replicate before damage, and its true parameters."""
-        scenario = self.scenario(region_class, number)
+        drawn = self.scenario(region_class, number)
+        scenario = self.damage(region_class, number).scenario(drawn)
         simulator = self.simulator
         if objection := simulator.call(simulator.objection, scenario):
             raise ShicError(f"The simulator '{simulator.name}' cannot do this: {objection}")
         seed = int(self._generator(region_class, number, "simulator").integers(1, 2**31))
-        return simulator.call(simulator.simulate, scenario, seed), scenario.truths()
+        return simulator.call(simulator.simulate, scenario, seed), drawn.truths()
 
     def genotypes(self, region_class: RegionClass, number: int) -> Genotypes:
         """A replicate as the statistics see it."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from typing import Any
 
 import attrs
@@ -14,7 +15,7 @@ from shic.components.choice import Choice
 from shic.components.kinds import RegionClass
 from shic.pipeline.cache import Cache
 from shic.pipeline.calibration import Calibration, evidence
-from shic.pipeline.features import FeatureSet
+from shic.pipeline.features import FeatureSet, Values
 from shic.pipeline.method import Method
 from shic.pipeline.model import (
     Assumptions,
@@ -26,8 +27,6 @@ from shic.pipeline.model import (
 )
 from shic.pipeline.replicates import Replicates, simulate_features
 from shic.pipeline.simulations import Simulations
-
-_BACKGROUND_REPLICATES = 50
 
 
 def neutral_class(method: Method) -> RegionClass:
@@ -62,18 +61,10 @@ def feature_set(method: Method, simulations: Simulations, min_accessible: float)
         subwindows=simulations.priors.subwindows,
         min_accessible=min_accessible,
     )
-    if not any(one.fit_background for one in method.statistics):
-        return features
-    neutral = [
+    return features.with_backgrounds(
         features.region_of(simulations.genotypes(neutral_class(method), number))
-        for number in range(_BACKGROUND_REPLICATES)
-    ]
-    backgrounds = {
-        one.name: np.asarray(one.call(one.fit_background, neutral), np.float64)
-        for one in method.statistics
-        if one.fit_background
-    }
-    return attrs.evolve(features, backgrounds=backgrounds)
+        for number in itertools.count()
+    )
 
 
 def train_model(
@@ -109,9 +100,8 @@ def fit_model(
     inputs = classifier_inputs(method, features, data.raw)
 
     def fit(options: Any = None) -> None:
-        estimator.fit(inputs, data.labels)
-        if hasattr(estimator, "fit_parameters"):
-            estimator.fit_parameters(inputs, data.labels, data.truths)
+        extra = {"truths": data.truths} if hasattr(estimator, "predict_parameters") else {}
+        estimator.fit(inputs, data.labels, **extra)
 
     classifier.call(fit)
     return Model(
@@ -140,10 +130,16 @@ def calibrate_model(
     counts = dict.fromkeys(method.classes, replicates) | {neutral: max(null_replicates, replicates)}
     data = simulate_features(simulations, counts, features, cache, runtime, "Calibrating")
     number_in_class = np.concatenate([np.arange(count) for count in counts.values()])
-    balanced = _callable_rows(method, features, data.take(number_in_class < replicates))
+    null = data.raw[data.labels == method.classes.index(neutral)]
+    return calibrated(model, data.take(number_in_class < replicates), null)
+
+
+def calibrated(model: Model, balanced: Replicates, null: Values) -> Model:
+    """From replicates that it was not trained on: some of each class, and raw neutral ones."""
+    method, features = model.method, model.features
+    balanced, null = _callable_rows(method, features, balanced), null[model.can_call(null)]
     votes = model.probabilities(balanced.raw)
     calibration = Calibration.fit(votes, balanced.labels)
-    null = data.raw[(data.labels == method.classes.index(neutral)) & model.can_call(data.raw)]
     null_scores = evidence(calibration.apply(model.probabilities(null)), method.classes)
     validation = Validation(
         labels=balanced.labels,
@@ -176,6 +172,11 @@ def _assumptions(method: Method, simulations: Simulations, data: Replicates) -> 
         phased=imperfections.phased,
         polarised=imperfections.polarised,
         snps_per_base=float(data.truths["snps"][data.labels == typical[0]].mean()) / priors.window,
+        provenance=(
+            f"{np.bincount(data.labels).max():,} replicates of each class from the simulator "
+            f"'{simulations.simulator.name}', under the demography "
+            f"{', '.join(dict.fromkeys(repr(one.name) for one in priors.demography))}"
+        ),
         simulations={
             **plain_settings(priors),
             "imperfections": plain_settings(imperfections.settings()),

@@ -1,0 +1,3 @@
+from shic.cli.main import main
+
+main(prog_name="shic")

@@ -1,0 +1,111 @@
+"""Candidate regions: one for each peak of selection, at a stated false discovery rate."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import attrs
+import numpy as np
+
+from shic.calls.windows import Calls
+from shic.pipeline.calibration import Floats, q_values
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Candidate:
+    calls: Calls
+    peak: int
+    rows: range
+    p_value: float
+    q_value: float = 1.0
+
+    @property
+    def chrom(self) -> str:
+        tiling = self.calls.tiling
+        return tiling.contigs[tiling.contig_index[self.peak]].contig.name
+
+    @property
+    def start(self) -> int:
+        return int(self.calls.tiling.starts[self.rows[0]])
+
+    @property
+    def end(self) -> int:
+        return int(self.calls.tiling.ends[self.rows[-1]])
+
+    @property
+    def place(self) -> str:
+        return f"{self.chrom}:{self.start + 1:,}-{self.end:,}"
+
+    @property
+    def probability(self) -> float:
+        """Of any selected class, at the peak."""
+        return float(self.calls.selected[self.peak])
+
+    @property
+    def class_name(self) -> str:
+        """The most probable selected class at the peak."""
+        classes = self.calls.model.method.classes
+        votes = zip(self.calls.probabilities[self.peak], classes, strict=True)
+        return max((vote, one.name) for vote, one in votes if one.is_selected)[1]
+
+    def raw_features(self) -> Floats:
+        return self.calls.tiling.raw_features(np.array([self.peak])).astype(np.float64)
+
+    def estimates(self) -> Mapping[str, Floats]:
+        """(low, estimate, high) for each parameter, in units that the data can support."""
+        model = self.calls.model
+        found = {name: rows[0] for name, rows in model.parameters(self.raw_features()).items()}
+        if "position" in found:
+            flank = (model.features.window - model.features.subwindow_length) // 2
+            found["position"] = np.rint(
+                found["position"] + self.calls.tiling.starts[self.peak] - flank
+            ).astype(np.int64)
+        if not model.assumptions.natural_units:
+            chromosomes = 2 * model.assumptions.reference_size
+            scalings = {"s": ("alpha_2Ns", chromosomes), "age": ("age_2N", 1 / chromosomes)}
+            for name, (scaled_name, factor) in scalings.items():
+                if name in found:
+                    found[scaled_name] = found.pop(name) * factor
+        return found
+
+
+def rank_peaks(groups: Sequence[Calls]) -> list[Candidate]:
+    """Every peak, best first, with its q-value.
+
+    A true sweep makes many subwindows significant and a false one few, so a rate over subwindows
+    would understate the rate over regions. Here each peak counts as one discovery, while every
+    called subwindow still counts as a test.
+    """
+    peaks = [peak for calls in groups for peak in _peaks(calls)]
+    tests = sum(int(calls.called.sum()) for calls in groups)
+    q = q_values(np.array([peak.p_value for peak in peaks]), tests)
+    ranked = (attrs.evolve(peak, q_value=float(one)) for peak, one in zip(peaks, q, strict=True))
+    return sorted(ranked, key=lambda peak: peak.p_value)
+
+
+def _peaks(calls: Calls) -> Iterator[Candidate]:
+    """Greedily, from the most probably selected subwindow down."""
+    selected = np.nan_to_num(calls.selected, nan=-1.0)
+    contig_index = calls.tiling.contig_index
+    bounds = np.searchsorted(contig_index, np.arange(len(calls.tiling.contigs) + 1))
+    reach = calls.model.features.subwindows
+    # Distance in subwindows to the nearest candidate so far.
+    distance = np.full(len(selected), np.inf)
+    for peak in np.argsort(-selected, kind="stable")[: calls.called.sum()].tolist():
+        # A strong sweep's shoulders reach past its own window, so a weak peak must stand clear.
+        if distance[peak] <= (reach // 2 if selected[peak] > 0.5 else reach):
+            continue
+        contig = range(*bounds[contig_index[peak] : contig_index[peak] + 2])
+        first = last = peak
+        while first - 1 in contig and _joins(selected, distance, first - 1, peak):
+            first -= 1
+        while last + 1 in contig and _joins(selected, distance, last + 1, peak):
+            last += 1
+        near = np.arange(max(first - reach, contig.start), min(last + reach + 1, contig.stop))
+        distance[near] = np.minimum(distance[near], np.abs(near - np.clip(near, first, last)))
+        p_value = float(calls.p_values[first : last + 1].min())
+        yield Candidate(calls=calls, peak=peak, rows=range(first, last + 1), p_value=p_value)
+
+
+def _joins(selected: Floats, distance: Floats, row: int, peak: int) -> bool:
+    return distance[row] > 0 and selected[row] >= selected[peak] / 2

@@ -1,0 +1,72 @@
+"""Makes a command from an options class. Values stay text: the options class checks them."""
+
+import typing
+from collections.abc import Callable, Iterator
+from typing import Any, Literal
+
+import attrs
+import click
+
+from shic.base.options import option_fields
+from shic.workflows.common import CommonOptions
+
+_METAVARS = {"int": "N", "float": "NUMBER", "Path": "FILE"}
+
+
+def make_command(
+    name: str,
+    description: str,
+    options: type | None,
+    run: Callable[..., Any],
+    output: click.Option,
+) -> click.Command:
+    """`run` gets the options that the user gave, as keywords, and returns what to print."""
+    own = option_fields(options) if options else {}
+    fields = own | option_fields(CommonOptions)
+
+    def callback(**given: Any) -> None:
+        chosen = {key: value for key, value in given.items() if value not in (None, ())}
+        if message := run(**chosen):
+            click.echo(message)
+
+    parameters = [output, *(_parameter(key, field) for key, field in fields.items())]
+    return click.Command(name, callback=callback, params=parameters, help=description)
+
+
+def output_option(metavar: str, description: str, **settings: Any) -> click.Option:
+    required = "default" not in settings
+    names = ["-o", "--output"]
+    return click.Option(names, metavar=metavar, help=description, required=required, **settings)
+
+
+def _parameter(key: str, field: Any) -> click.Parameter:
+    required = field.default is attrs.NOTHING
+    kinds = list(_nested_types(field.type))
+    repeats = any(typing.get_origin(kind) in (tuple, list) for kind in kinds)
+    if field.metadata.get("argument"):
+        return click.Argument([key], required=required, nargs=-1 if repeats else 1)
+    flag, text = f"--{key.replace('_', '-')}", field.metadata.get("help", "")
+    if bool in kinds:
+        flags = flag if field.default is False else f"{flag}/--no-{flag[2:]}"
+        return click.Option([flags], is_flag=True, default=None, help=text)
+    if isinstance(field.default, str | int | float):
+        text += f" [default: {field.default}]"
+    return click.Option(
+        [flag], metavar=_metavar(kinds), help=text, required=required, multiple=repeats
+    )
+
+
+def _nested_types(kind: Any) -> Iterator[Any]:
+    yield kind
+    if typing.get_origin(kind) is not Literal:
+        for argument in typing.get_args(kind):
+            yield from _nested_types(argument)
+
+
+def _metavar(kinds: list[Any]) -> str:
+    for kind in kinds:
+        if typing.get_origin(kind) is Literal:
+            return "|".join(map(str, typing.get_args(kind)))
+        if getattr(kind, "__name__", "") in _METAVARS:
+            return _METAVARS[kind.__name__]
+    return "VALUE"

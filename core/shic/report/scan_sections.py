@@ -1,0 +1,116 @@
+"""The sections of a scan's report."""
+
+from collections.abc import Mapping, Sequence
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+
+from shic.base.outputs import Table, cell_text
+from shic.base.page import Chart, ReportSection
+from shic.calls.candidates import Candidate
+from shic.calls.windows import REASONS, Calls
+from shic.pipeline.calibration import evidence
+from shic.pipeline.model import Model
+from shic.report import scan_charts
+from shic.report.classifier_charts import confusion_chart, importance_chart, roc_chart
+
+_MOST_CANDIDATE_CHARTS = 10
+
+
+def candidates_section(candidates: Sequence[Candidate], table: Table, fdr: float) -> ReportSection:
+    if not candidates:
+        return ReportSection("Candidates", [f"None at a false discovery rate of {fdr:g}."])
+    introduction = (
+        f"Ranked by p-value, at a false discovery rate of {fdr:g}. Coordinates are 0-based and "
+        "half-open. Any estimate has its 90% interval in brackets."
+    )
+    charts = [
+        scan_charts.candidate_chart(one, rank)
+        for rank, one in enumerate(candidates[:_MOST_CANDIDATE_CHARTS], start=1)
+        if one.calls.model.has_neutral_reference
+    ]
+    return ReportSection("Candidates", [introduction, _with_intervals(table), *charts])
+
+
+def _with_intervals(table: Table) -> Table:
+    """Each estimate and its bounds in one cell, to fit the page."""
+    folded = dict(table)
+    for name in table:
+        if f"{name}_low" in table:
+            rows = zip(
+                table[name], folded.pop(f"{name}_low"), folded.pop(f"{name}_high"), strict=True
+            )
+            folded[name] = ["{} ({} to {})".format(*(cell_text(v, 3) for v in row)) for row in rows]
+    return folded
+
+
+def coverage_section(counts: Mapping[str, Any], mode: str) -> ReportSection:
+    outcomes = {f"called {name}": count for name, count in counts["classes"].items()}
+    outcomes |= {f"no call: {REASONS[why]}": count for why, count in counts["not_called"].items()}
+    records = {"used": counts["used"]}
+    records |= {f"not used: {why}": count for why, count in counts["dropped"].items()}
+    text = (
+        f"The data were read as {mode}. Of the {counts['bases']:,} bases that they span, "
+        f"{counts['share_masked']:.1%} are masked or lack records. {counts['share_called']:.1%} of "
+        f"subwindows have a call, covering {counts['share_of_accessible_called']:.1%} of the "
+        "accessible bases."
+    )
+    return ReportSection(
+        "What was used", [text, _tally("Subwindows", outcomes), _tally("Records", records)]
+    )
+
+
+def _tally(title: str, counts: Mapping[str, int]) -> Table:
+    numbers = [*counts.values(), sum(counts.values())]
+    return {title: [*counts, "all"], "Number": [f"{number:,}" for number in numbers]}
+
+
+def trust_section(calls: Calls) -> ReportSection:
+    model = calls.model
+    validation, classes = model.validation, model.method.classes
+    assert validation is not None
+    labels, probabilities = validation.labels, validation.probabilities
+    neutral = np.array([one.is_neutral for one in classes])[labels]
+    selected = np.array([one.is_selected for one in classes])[labels]
+    scores = evidence(probabilities, classes)
+    against_neutral, against_rest = {}, {}
+    for label, one in enumerate(classes):
+        against_rest[one.name] = (labels == label, probabilities[:, label])
+        if one.is_selected:
+            rows = neutral | (labels == label)
+            against_neutral[one.name] = (labels[rows] == label, scores[rows])
+    power = (model.p_values(probabilities[selected]) < 0.05).mean()
+    parts: list[str | Chart] = [
+        f"In simulations, {power:.0%} of selected subwindows have a p-value under 0.05.",
+        confusion_chart(classes, labels, probabilities),
+        roc_chart({"Against neutral": against_neutral, "Against all others": against_rest}),
+    ]
+    if importances := model.importances():
+        parts.append(importance_chart(importances))
+    if model.has_neutral_reference:
+        parts.insert(0, scan_charts.agreement_chart(calls))
+    return ReportSection("How far to trust the calls", parts)
+
+
+def methods_paragraph(model: Model, mode: str, counts: Mapping[str, Any], fdr: float) -> str:
+    method, features, validation = model.method, model.features, model.validation
+    assert validation is not None
+    components = (method.classifier, *method.classes, *method.statistics)
+    cited = dict.fromkeys(one.citation for one in components if one.citation)
+    return (
+        f"We scanned {model.assumptions.chromosomes} chromosomes ({mode}; {counts['used']:,} SNPs) "
+        f"for selection with shic {version('shic')}, using its method '{method.name}'. Windows of "
+        f"{features.window:,} bp were divided into {features.subwindows} subwindows, and those with "
+        f"at least {features.min_accessible:.0%} of sites accessible were summarised by "
+        f"{', '.join(one.name for one in method.statistics)}. A classifier assigned each central "
+        f"subwindow to one of the classes {', '.join(one.name for one in method.classes)}. It was "
+        f"trained on simulations ({model.assumptions.provenance}; "
+        f"seed {model.seed}), and its probabilities were calibrated by temperature scaling on "
+        f"{len(validation.labels):,} further replicates. P-values compare the log odds of "
+        f"selection against neutrality with those of {len(validation.null_scores):,} neutral "
+        "replicates, whose upper tail was modelled as exponential. Candidates are peaks in the "
+        f"probability of selection, chosen at a false discovery rate of {fdr:g} by the procedure of "
+        f"Benjamini and Hochberg over {counts['called']:,} subwindows.\n\n"
+        f"References: {'; '.join(cited)}; Benjamini & Hochberg (1995) J R Stat Soc B 57:289."
+    )

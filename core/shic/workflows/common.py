@@ -1,0 +1,28 @@
+"""The options that every command shares."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import attrs
+
+from shic.base.options import option, option_fields, parse_options
+from shic.base.runtime import RunOptions
+
+Own = TypeVar("Own")
+
+
+@attrs.frozen(kw_only=True)
+class CommonOptions(RunOptions):
+    plugin: tuple[Path, ...] = option((), help="A local Python file to load as a plugin.")
+
+
+def split_options(keywords: Mapping[str, Any], kind: type[Own]) -> tuple[Own, CommonOptions]:
+    """Check a public function's keywords: its own, and the common ones."""
+    own = {key: value for key, value in keywords.items() if key not in option_fields(CommonOptions)}
+    return parse_options(own, kind), common_options(keywords)
+
+
+def common_options(keywords: Mapping[str, Any]) -> CommonOptions:
+    shared = keywords.keys() & option_fields(CommonOptions).keys()
+    return parse_options({key: keywords[key] for key in sorted(shared)}, CommonOptions)

@@ -1,0 +1,43 @@
+"""Run an inference model and write out what it returns."""
+
+from pathlib import Path
+from typing import Any
+
+from shic.base.options import option_fields
+from shic.base.outputs import staged_folder, write_json, write_table
+from shic.base.runtime import Runtime
+from shic.components.choice import Choice
+from shic.components.kinds import InferenceContext, InferenceModel
+from shic.components.registry import Registry
+from shic.workflows.common import CommonOptions, common_options
+from shic.workflows.results import Findings, Results, publish
+
+_DIGITS = 15
+
+
+def infer(name: str, output: str | Path, /, **options: Any) -> Results:
+    """Run the inference model `name`. Keywords are its command's options."""
+    common = common_options(options)
+    own = {key: value for key, value in options.items() if key not in option_fields(CommonOptions)}
+    registry = Registry(common.plugin)
+    model = registry.get(InferenceModel, Choice(name, own))
+    with Runtime(common) as runtime, staged_folder(Path(output)) as folder:
+        findings = infer_into(folder, model, registry, runtime)
+        return publish(folder, f"shic {name}", [findings], runtime)
+
+
+def infer_into(
+    folder: Path, model: InferenceModel, registry: Registry, runtime: Runtime
+) -> Findings:
+    inference = model.call(model.infer, InferenceContext(runtime, registry))
+    for name in (*inference.tables, *inference.documents):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+    for name, table in inference.tables.items():
+        write_table(folder / name, table, _DIGITS)
+    for name, document in inference.documents.items():
+        if isinstance(document, str):
+            (folder / name).write_text(document, encoding="utf-8")
+        else:
+            write_json(folder / name, document)
+    summary = {"settings": {model.name: model.settings}, "counts": inference.counts}
+    return Findings(inference.headline, inference.sections, summary)

@@ -1,0 +1,153 @@
+"""The models of a scan: trained to fit the data, or saved and checked against them."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import attrs
+
+from shic.base.errors import ShicError
+from shic.base.options import plain_settings
+from shic.base.runtime import Runtime
+from shic.calls.tiling import tile_contigs
+from shic.calls.windows import require_callable_windows
+from shic.components.defaults import DEFAULTS
+from shic.components.kinds import Simulator
+from shic.components.registry import Registry
+from shic.data.genotypes import Samples
+from shic.data.priors import Priors
+from shic.files import Contig, Genome, ReadOptions
+from shic.pipeline.cache import Cache
+from shic.pipeline.method import Method, MethodChoice, MethodFields
+from shic.pipeline.model import Model
+from shic.pipeline.simulations import Simulations
+from shic.pipeline.training import calibrate_model, feature_set, require_scannable, train_model
+from shic.survey.fit import Fit, fit_simulations
+from shic.survey.options import FitOptions
+from shic.workflows.scan_options import ScanOptions
+
+_VALIDATION_REPLICATES = 300
+_NULL_REPLICATES = 4000
+
+
+@attrs.frozen(eq=False)
+class TrainingPlan:
+    """What to train. Without priors they are fitted to the data."""
+
+    method: Method
+    priors: Priors | None
+    simulator: Simulator
+    replicates: int | None
+
+
+def plan_training(
+    options: ScanOptions, registry: Registry, given: TrainingPlan | None
+) -> TrainingPlan:
+    """The scan's own options come first, then an experiment's plan, then the defaults."""
+    if given is None or options.method or options.classes:
+        name = options.method.name if options.method else DEFAULTS["method"]
+        fields = MethodFields(name=name, classifier=options.method, classes=options.classes)
+        method = MethodChoice(fields).resolve(registry)
+    else:
+        method = given.method
+    require_scannable(method)
+    if given is None or options.simulator:
+        simulator = registry.get(Simulator, options.simulator or DEFAULTS["simulator"])
+    else:
+        simulator = given.simulator
+    priors, replicates = (given.priors, given.replicates) if given else (None, None)
+    return TrainingPlan(method, priors, simulator, options.replicates or replicates)
+
+
+def ploidy_groups(genome: Genome) -> list[list[Contig]]:
+    """Contigs that share their samples' ploidies, such as the autosomes; most SNPs first."""
+    groups: dict[Samples, list[Contig]] = defaultdict(list)
+    for contig in genome.contigs:
+        groups[contig.samples].append(contig)
+    return sorted(groups.values(), key=lambda group: -sum(contig.snps for contig in group))
+
+
+def train_for(
+    genome: Genome,
+    contigs: Sequence[Contig],
+    fitting: FitOptions,
+    plan: TrainingPlan,
+    null_replicates: int | None,
+    registry: Registry,
+    cache: Cache,
+    runtime: Runtime,
+) -> tuple[Model, Fit]:
+    samples = contigs[0].samples
+    method = plan.method.for_data(samples.phased, genome.polarised, registry, runtime.tell)
+    missing_flanks = method.classifier.missing_flanks
+    fit = fit_simulations(
+        genome, contigs, fitting, plan.simulator, runtime, missing_flanks, priors=plan.priors
+    )
+    simulations = Simulations(
+        priors=fit.priors,
+        simulator=plan.simulator,
+        imperfections=fit.imperfections,
+        seed=runtime.seed,
+        purpose="train",
+    )
+    simulations.check(method.classes, registry)
+    features = feature_set(method, simulations, fitting.min_accessible)
+    tiled = tile_contigs(contigs, features, genome.has_mask)
+    require_callable_windows(tiled, features, missing_flanks)
+    each = method.replicates or plan.replicates or method.classifier.replicates
+    runtime.tell(f"Training the method '{method.name}' on {each:,} replicates of each class.")
+    model = train_model(method, features, simulations, each, cache, runtime)
+    nulls = null_replicates or max(min(_NULL_REPLICATES, 4 * each), 100)
+    checks = min(_VALIDATION_REPLICATES, each)
+    model = calibrate_model(model, simulations, checks, nulls, cache, runtime)
+    assumptions = attrs.evolve(
+        model.assumptions, natural_units=fit.natural_units, reference_size=fit.reference_size
+    )
+    return attrs.evolve(model, assumptions=assumptions), fit
+
+
+def reading_for(model: Model, options: ScanOptions) -> ReadOptions:
+    """Read the data as the model was trained to see them, whatever else the file holds."""
+    window = options.fitting.window
+    if window not in (None, model.features.window):
+        raise ShicError(
+            f"The model was trained on windows of {model.features.window:,} bases, not {window:,}. "
+            "Leave out the window, or leave out the model to train a new one."
+        )
+    if unused := _training_options(options):
+        raise ShicError(
+            f"A saved model has already fixed these: {', '.join(unused)}. Leave them out, or leave "
+            "out the model to train a new one."
+        )
+    reading = options.reading
+    return attrs.evolve(
+        reading,
+        folded=reading.folded or not model.assumptions.polarised,
+        phase=reading.phase if model.assumptions.phased else "unphased",
+    )
+
+
+def _training_options(options: ScanOptions) -> list[str]:
+    defaults: Mapping[str, object] = plain_settings(FitOptions())
+    given = plain_settings(options.fitting)
+    changed = [key for key in given if key != "window" and given[key] != defaults[key]]
+    own = ("method", "classes", "simulator", "replicates", "null_replicates")
+    return changed + [key for key in own if getattr(options, key)]
+
+
+def mismatch(model: Model, samples: Samples, polarised: bool) -> str | None:
+    """Why the model cannot be used on such data, with a remedy other than training anew."""
+    assumed = model.assumptions
+    if assumed.phased and not samples.phased:
+        return "it needs phased data, and these are unphased. Phase them"
+    if assumed.polarised and not polarised:
+        return "it needs ancestral alleles, and these data have none. Give --ancestral"
+    if assumed.chromosomes != samples.chromosomes:
+        return (
+            f"it was trained on {assumed.chromosomes} chromosomes, and the sample has "
+            f"{samples.chromosomes}. Choose {assumed.chromosomes} with --samples"
+        )
+    if not assumed.phased and assumed.ploidies != tuple(sorted(samples.ploidies.tolist())):
+        return "it was trained on individuals of other ploidies. Choose like ones with --samples"
+    return None
