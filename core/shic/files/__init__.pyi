@@ -1,8 +1,12 @@
 from .bed import read_bed as read_bed
+from .contig import Contig as Contig
+from .eigenstrat import is_eigenstrat as is_eigenstrat
 from .fvec import read_fvec as read_fvec
 from .fvec import write_fvec as write_fvec
 from .genes import Genes as Genes
 from .genes import read_genes as read_genes
+from .genome import Genome as Genome
+from .genome import read_genome as read_genome
 from .maps import read_genetic_map as read_genetic_map
 from .ms import is_ms_file as is_ms_file
 from .ms import ms_header as ms_header
@@ -10,6 +14,8 @@ from .ms import ms_text as ms_text
 from .ms import read_ms as read_ms
 from .options import ReadOptions as ReadOptions
 from .panels import read_individuals as read_individuals
+from .populations import read_all_populations as read_all_populations
+from .populations import read_populations as read_populations
 from .spans import ByContig as ByContig
 from .spans import Span as Span
 from .spans import contig_key as contig_key

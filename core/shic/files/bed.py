@@ -25,7 +25,7 @@ _COLUMNS = (
 def read_bed(path: Path) -> list[Span]:
     """The rows in file order, with their names."""
     table, starts, ends = _read_columns(path)
-    names = table["name"] if "name" in table else [""] * len(table)
+    names = table.get("name", "")
     return list(map(Span, table["chromosome"], starts.tolist(), ends.tolist(), names))
 
 

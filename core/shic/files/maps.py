@@ -28,7 +28,7 @@ def read_genetic_map(path: Path) -> ByContig[GeneticMap]:
     """Each contig's map. A file with no chromosome column gives one map, named ""."""
     table = read_table(path, _COLUMNS)
     positions, centimorgans = table["position"], table["cM"]
-    chroms = table["chromosome"] if "chromosome" in table else [""] * len(table)
+    chroms = table.get("chromosome", "")
     maps: ByContig[GeneticMap] = ByContig()
     for chrom, unsorted in rows_by_contig(chroms).items():
         rows = unsorted[np.lexsort((centimorgans[unsorted], positions[unsorted]))]

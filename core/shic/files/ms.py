@@ -17,12 +17,12 @@ from shic.data.genotypes import Genotypes, Samples, pack_bits
 from shic.files.streams import damaged, first_bytes, open_bytes
 
 _TIE_BREAK = 1e-6
-_SLIM_OR_MS = re.compile(rb"(?m)^(//|segsites:)")
+_REPLICATE_START = re.compile(rb"(?m)^(//|segsites:)")
 
 
 def is_ms_file(path: Path) -> bool:
     opening = first_bytes(path, 100_000)
-    return not opening.startswith((b"##", b"BCF")) and _SLIM_OR_MS.search(opening) is not None
+    return not opening.startswith((b"##", b"BCF")) and _REPLICATE_START.search(opening) is not None
 
 
 def read_ms(path: Path, length: int) -> Iterator[Genotypes]:
@@ -120,9 +120,7 @@ def _bases(points: NDArray[np.float64], length: int) -> NDArray[np.int64]:
         raise ValueError("its positions must rise from 0 to 1. Divide them by the length.")
     if len(points) > length:
         raise ValueError(f"{len(points)} SNPs do not fit in {length} bases. Give a greater length.")
-    for tied in np.flatnonzero(np.diff(points) == 0) + 1:
-        if points[tied] == points[tied - 1]:
-            points[tied] += _TIE_BREAK
+    points[1:] += _TIE_BREAK * (np.diff(points) == 0)
     rank = np.arange(len(points))
     sites = np.maximum((length * points).astype(np.int64), 1)
     pushed = np.maximum.accumulate(sites - rank)

@@ -81,9 +81,7 @@ def read_individuals(path: Path) -> tuple[Sample, ...]:
     """
     table = read_table(path, _INDIVIDUALS)
     _refuse_ages_in_years(table)
-    unstated = [""] * len(table)
-    ages = table["age"] if "age" in table else [0.0] * len(table)
-    ploidies, phases = (table[name] if name in table else unstated for name in ("ploidy", "phased"))
+    ages, ploidies, phases = table.get("age", 0.0), table.get("ploidy", ""), table.get("phased", "")
     individuals: dict[str, Sample] = {}
     for row, (name, group) in enumerate(zip(table["individual"], table["population"], strict=True)):
         ploidy, phase = heading_key(ploidies[row]), heading_key(phases[row])

@@ -69,6 +69,10 @@ class TextTable:
             raise self.error(row, f"the {name} '{cells[row]}' is not a {wanted}. Correct it.")
         return numbers.astype(column.kind)
 
+    def get(self, name: str, default: Any) -> Any:
+        """The column or, if the file lacks it, `default` for every row."""
+        return self[name] if name in self.places else [default] * len(self)
+
     def cells(self, place: int) -> list[str]:
         return [row[place] if place < len(row) else "" for row in self.rows]
 

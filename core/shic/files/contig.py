@@ -1,0 +1,76 @@
+"""One contig of a genome that has been read. Its SNPs stay on disk until they are asked for."""
+
+from __future__ import annotations
+
+import attrs
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from shic.data.genetic_map import GeneticMap
+from shic.data.genotypes import Genotypes, Samples
+from shic.data.intervals import Intervals
+from shic.files.calls import unless_complete
+from shic.files.spans import Span
+from shic.files.spool import StoredArray
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Contig:
+    """Small enough to send to a local worker, and usable until its genome is closed."""
+
+    name: str
+    length: int | None
+    start: int
+    """With `end`, the span from the first record to the last."""
+    end: int
+    samples: Samples
+    polarised: bool
+    records: int
+    _positions: StoredArray
+    _bits: StoredArray
+    """SNPs by (alleles, called) by words."""
+    _accessible: StoredArray
+    _recorded: StoredArray
+    _map: StoredArray | None
+
+    @property
+    def snps(self) -> int:
+        return self._positions.shape[0]
+
+    @property
+    def genetic_map(self) -> GeneticMap | None:
+        return None if self._map is None else GeneticMap(*self._map.mapped())
+
+    def genotypes(self, start: int, end: int) -> Genotypes:
+        """The segregating SNPs from `start` to `end`."""
+        positions = self._positions.mapped()
+        rows = slice(*np.searchsorted(positions, (start, end)))
+        bits = self._bits.mapped()[rows]
+        return Genotypes(
+            start=start,
+            end=end,
+            positions=positions[rows].copy(),
+            alleles=bits[:, 0].copy(),
+            called=unless_complete(bits[:, 1].copy(), self.samples.chromosomes),
+            samples=self.samples,
+            polarised=self.polarised,
+            accessible=self.accessible(start, end),
+            genetic_map=self.genetic_map,
+        )
+
+    def accessible(self, start: int, end: int) -> Intervals:
+        return Intervals(*self._accessible.mapped()).clip(start, end)
+
+    def accessible_counts(self, edges: ArrayLike) -> NDArray[np.int64]:
+        """The accessible bases between each pair of neighbouring edges."""
+        points = np.asarray(edges, np.int64)
+        return self.accessible(points.min(initial=Span.OPEN_END), points.max(initial=0)).counts(
+            points
+        )
+
+    def empty_stretches(self, min_length: int) -> Intervals:
+        """The runs of at least `min_length` bases without a record. The last has no end."""
+        starts, ends = self._recorded.mapped()
+        first, last = np.append(0, ends), np.append(starts, Span.OPEN_END)
+        long = last - first >= min_length
+        return Intervals.of(first[long], last[long])

@@ -1,0 +1,200 @@
+"""Reading a VCF, with its side files, for a scan."""
+
+from __future__ import annotations
+
+import tempfile
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from shic.base.errors import ShicError
+from shic.base.runtime import Runtime
+from shic.files.calls import Tally
+from shic.files.contig import Contig
+from shic.files.gather import Gatherer, Piece
+from shic.files.mode import Mode, describe
+from shic.files.options import ReadOptions
+from shic.files.panels import choose_samples
+from shic.files.records import REASONS, Decoder, Fate
+from shic.files.side_files import SideFiles
+from shic.files.sites import ContigBuilder
+from shic.files.spans import Span
+from shic.files.spool import Spool
+from shic.files.vcf import VcfFile
+
+_MUCH_DROPPED = 0.2
+# An unrelated sequence matches neither allele at half of the SNPs.
+_MOST_MISMATCHED = 0.35
+_SNPS_TO_JUDGE_ANCESTOR = 100
+_ADVICE = {
+    Fate.MISSING: "Leave out the worst samples, or raise --max-missing.",
+    Fate.NO_ANCESTRAL: "With --folded they are kept.",
+    Fate.OTHER_ANCESTRAL: "Check the ancestral alleles, or give --folded.",
+    Fate.FAILED_FILTER: "Only records whose FILTER is PASS or '.' are used.",
+    Fate.REPEATED: "If records are duplicated, remove them with 'bcftools norm -d exact'.",
+    Fate.NO_GENOTYPES: "Call genotypes (FORMAT/GT) first.",
+    Fate.POLYPLOID: "Choose the haploid and diploid samples with --samples.",
+}
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Genome:
+    contigs: tuple[Contig, ...]
+    """Those with records, in file order."""
+    polarised: bool
+    all_sites: bool
+    has_mask: bool
+    """Whether a mask was given, or the file's own records serve as one."""
+    mode: str
+    counts: dict[str, Any]
+    """The `records` read, the SNPs `used`, and the others by the reason they were `dropped`."""
+
+
+@contextmanager
+def read_genome(vcf: Path, options: ReadOptions, runtime: Runtime) -> Iterator[Genome]:
+    """Read the file once, into scratch files that last as long as the block."""
+    file = VcfFile.inspect(Path(vcf))
+    chosen = file.samples
+    if options.samples is not None:
+        chosen = choose_samples(options.samples, options.population, file.samples, runtime)
+    with tempfile.TemporaryDirectory(prefix="shic-") as scratch:
+        yield _read(file.choose(chosen), options, runtime, Path(scratch))
+
+
+def _read(vcf: VcfFile, options: ReadOptions, runtime: Runtime, folder: Path) -> Genome:
+    side_files = SideFiles(options, runtime)
+    region = None if options.region is None else Span.parse(options.region)
+    pieces = Gatherer(
+        vcf=vcf,
+        decoder=Decoder.of(vcf, options.min_depth, options.min_quality, options.phase == "phased"),
+        region=region,
+        max_missing=options.max_missing,
+        wants_ancestral=not (options.folded or side_files.ancestral_paths),
+        folder=folder,
+    ).gather(runtime)
+    every_piece = [piece for group in pieces.values() for piece in group]
+    counts = sum((piece.fates for piece in every_piece), np.zeros(len(Fate), np.int64))
+    _require_snps(vcf.path, counts, options)
+    evidence = sum((piece.evidence for piece in every_piece), Counter[str]())
+    mode = Mode(vcf.samples, _tally(vcf, every_piece), options, runtime)
+    annotated = 2 * evidence["with_ancestral"] > counts[Fate.SNP]
+
+    contigs, counts = [], np.zeros_like(counts)
+    with Spool(folder / "ancestors") as sequences, Spool(folder / "contigs") as spool:
+        spans = {
+            n: Span(n, group[0].start, max(p.end for p in group)) for n, group in pieces.items()
+        }
+        side_files.match(spans, vcf.lengths, sequences)
+        builder = ContigBuilder(
+            polarised=bool(side_files.ancestral_paths or annotated),
+            all_sites=_is_all_sites(evidence, options),
+            max_missing=options.max_missing,
+            spool=spool,
+        )
+        for name, group in pieces.items():
+            annotation = side_files.annotation(name, region or Span(name))
+            contig, fates = builder.build(group, mode.layout(name, _tally(vcf, group)), annotation)
+            contigs.append(contig)
+            counts += fates
+    for spent in set(folder.iterdir()) - {spool.path}:
+        spent.unlink()
+
+    _require_snps(vcf.path, counts, options)
+    _check_dropped(counts, runtime)
+    genome = Genome(
+        contigs=tuple(contigs),
+        polarised=builder.polarised,
+        all_sites=builder.all_sites,
+        has_mask=bool(options.mask) or builder.all_sites,
+        mode=describe((contig.name, contig.samples, contig.snps) for contig in contigs),
+        counts={
+            "records": int(counts.sum()),
+            "used": int(counts[Fate.SNP]),
+            "dropped": _dropped(counts),
+        },
+    )
+    _tell(genome, options, runtime)
+    return genome
+
+
+def _tally(vcf: VcfFile, pieces: Iterable[Piece]) -> Tally:
+    return sum((piece.tally.load() for piece in pieces), Tally.empty(len(vcf.samples)))
+
+
+def _is_all_sites(evidence: Counter[str], options: ReadOptions) -> bool:
+    """Whether records adjoin. A panel of SNPs, too, may have many records without an ALT."""
+    if options.records != "auto":
+        return options.records == "all-sites"
+    adjoining, no_alt = (
+        evidence[key] / evidence["recorded"] for key in ("adjoining", "reference_only")
+    )
+    return bool(
+        (no_alt > 0.5 and adjoining > 0.4) or (adjoining > 0.95 and evidence["recorded"] > 1000)
+    )
+
+
+def _dropped(counts: NDArray[np.int64]) -> dict[str, int]:
+    commonest_first = sorted(REASONS, key=lambda fate: -counts[fate])
+    return {REASONS[fate]: int(counts[fate]) for fate in commonest_first if counts[fate]}
+
+
+def _reasons(dropped: dict[str, int]) -> str:
+    return "; ".join(f"{reason}: {count:,}" for reason, count in dropped.items())
+
+
+def _require_snps(path: Path, counts: NDArray[np.int64], options: ReadOptions) -> None:
+    place = f" in the region {options.region}" if options.region else ""
+    if not counts.any():
+        raise ShicError(f"{path} has no records{place}. Give a file and region with SNPs.")
+    if not counts[Fate.SNP]:
+        commonest = Fate(int(counts.argmax()))
+        advice = _ADVICE.get(commonest, "Give SNPs that vary among the samples and pass the mask.")
+        raise ShicError(
+            f"None of the {counts.sum():,} records of {path}{place} is a usable SNP "
+            f"({_reasons(_dropped(counts))}). {advice}"
+        )
+
+
+def _check_dropped(counts: NDArray[np.int64], runtime: Runtime) -> None:
+    used, mismatched = counts[Fate.SNP], counts[Fate.OTHER_ANCESTRAL]
+    judged = used + mismatched
+    if judged >= _SNPS_TO_JUDGE_ANCESTOR and mismatched > _MOST_MISMATCHED * judged:
+        raise ShicError(
+            f"The ancestral base is neither allele at {mismatched / judged:.0%} of SNPs, so it is "
+            "not aligned with the VCF. Give one in the VCF's coordinates, or give --folded."
+        )
+    for fate, advice in _ADVICE.items():
+        # These reasons are found before it is known whether a record would have been a SNP.
+        among_all = fate in (Fate.MISSING, Fate.FAILED_FILTER, Fate.NO_GENOTYPES, Fate.POLYPLOID)
+        total = used + counts[fate] + among_all * counts[Fate.INVARIANT]
+        if counts[fate] > _MUCH_DROPPED * total:
+            runtime.warn(
+                f"dropped_{fate.name.lower()}",
+                f"{counts[fate]:,} records ({counts[fate] / total:.0%} of those otherwise usable) "
+                f"were dropped for this reason: {REASONS[fate]}. {advice}",
+            )
+
+
+def _tell(genome: Genome, options: ReadOptions, runtime: Runtime) -> None:
+    counts = genome.counts
+    dropped = f" ({_reasons(counts['dropped'])})" if counts["dropped"] else ""
+    runtime.tell(
+        f"Read {len(genome.contigs[0].samples):,} samples as {genome.mode}. Using "
+        f"{counts['used']:,} SNPs of {counts['records']:,} records{dropped}."
+    )
+    if genome.all_sites:
+        runtime.tell("The file has all sites, so a base without a usable record is inaccessible.")
+    if genome.polarised:
+        source = options.ancestral or " and ".join(map(str, options.outgroup)) or "INFO/AA"
+        runtime.tell(f"Ancestral alleles are from {source}.")
+    elif not options.folded:
+        runtime.tell(
+            "No ancestral alleles were given, and most SNPs have no INFO/AA, so the spectrum is "
+            "folded. REF is never taken as ancestral."
+        )

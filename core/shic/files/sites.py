@@ -1,0 +1,141 @@
+"""Deciding which of a contig's SNPs are used, and which of its bases are accessible."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from shic.data.genotypes import Bits, count_bits
+from shic.data.intervals import Intervals
+from shic.files.calls import Layout
+from shic.files.contig import Contig
+from shic.files.fasta import union_of
+from shic.files.gather import Batch, Piece
+from shic.files.records import Fate
+from shic.files.side_files import Annotation
+from shic.files.spool import Spool, StoredArray
+
+DROPPED_IN_A_ROW = 5
+"""So many dropped SNPs with no good one between them take their whole stretch with them."""
+
+_KINDS_OF_BASE = "recorded", "invariant", "indels", "unusable"
+
+
+@attrs.frozen(kw_only=True)
+class ContigBuilder:
+    polarised: bool
+    all_sites: bool
+    max_missing: float
+    spool: Spool
+
+    def build(
+        self, pieces: list[Piece], layout: Layout, annotation: Annotation
+    ) -> tuple[Contig, NDArray[np.int64]]:
+        """The contig, and the number of its records by `Fate`."""
+        offset = self.spool.size
+        position_parts, fate_parts, lost_parts = [], [], []
+        parts: dict[str, list[Intervals]] = defaultdict(list)
+        for stored in (stored for piece in pieces for stored in piece.batches):
+            batch: Batch = stored.load()
+            batch_fates, bits = self._judge(batch, layout, annotation)
+            self.spool.write(bits.tobytes())
+            position_parts.append(batch.positions)
+            fate_parts.append(batch_fates)
+            lost_parts.append(batch.lost_snps)
+            for kind in _KINDS_OF_BASE:
+                parts[kind].append(getattr(batch, kind))
+        positions, fates, lost = map(np.concatenate, (position_parts, fate_parts, lost_parts))
+        bases = {kind: union_of(parts.pop(kind)) for kind in _KINDS_OF_BASE}
+        accessible = self._accessible(annotation.with_ancestral(), positions, fates, lost, bases)
+
+        counts = np.sum([piece.fates for piece in pieces], axis=0)
+        counts[Fate.SNP] = 0
+        counts += np.bincount(fates, minlength=len(Fate))
+        shape = int(counts[Fate.SNP]), *bits.shape[1:]
+        curve = annotation.genetic_map
+        contig = Contig(
+            name=pieces[0].chrom,
+            length=annotation.length,
+            start=pieces[0].start,
+            end=max(piece.end for piece in pieces),
+            samples=layout.samples,
+            polarised=self.polarised,
+            records=int(counts.sum()),
+            bits=StoredArray(self.spool.path, offset, np.uint64, shape),
+            positions=self.spool.store_array(positions[fates == Fate.SNP]),
+            accessible=self._store(accessible.starts, accessible.ends),
+            recorded=self._store(bases["recorded"].starts, bases["recorded"].ends),
+            map=None if curve is None else self._store(curve.positions, curve.morgans),
+        )
+        return contig, counts
+
+    def _store(self, *rows: NDArray[np.generic]) -> StoredArray:
+        return self.spool.store_array(np.stack(rows))
+
+    def _judge(
+        self, batch: Batch, layout: Layout, annotation: Annotation
+    ) -> tuple[NDArray[np.uint8], Bits]:
+        """Each SNP's fate, of which a later line overrules an earlier, and the kept SNPs' bits."""
+        alleles, called = layout.arrange(batch.calls)
+        set_counts, called_counts = count_bits(alleles), count_bits(called)
+        chromosomes = layout.samples.chromosomes
+        fates = np.full(len(batch.positions), Fate.SNP, np.uint8)
+        if self.polarised:
+            from_fasta = annotation.ancestors is not None
+            ancestral = annotation.ancestral(batch.positions) if from_fasta else batch.ancestral
+            unset_is_ancestral, set_is_ancestral = np.equal(batch.bases.T, ancestral)
+            fates[~(unset_is_ancestral | set_is_ancestral)] = Fate.OTHER_ANCESTRAL
+            fates[ancestral == 0] = Fate.NO_ANCESTRAL
+            alleles[set_is_ancestral] ^= called[set_is_ancestral]
+        fates[(set_counts == 0) | (set_counts == called_counts)] = Fate.INVARIANT
+        fates[(chromosomes - called_counts) / chromosomes > self.max_missing] = Fate.MISSING
+        fates[~annotation.accessible.contains(batch.positions)] = Fate.MASKED
+        used = fates == Fate.SNP
+        return fates, np.stack([alleles[used], called[used]], axis=1)
+
+    def _accessible(
+        self,
+        allowed: Intervals,
+        positions: NDArray[np.int64],
+        fates: NDArray[np.uint8],
+        lost: NDArray[np.int64],
+        bases: Mapping[str, Intervals],
+    ) -> Intervals:
+        """`positions` and `fates` are those of the SNPs judged, and `lost` were dropped earlier."""
+        used = positions[fates == Fate.SNP]
+        invariant = bases["invariant"].union(_single_bases(positions[fates == Fate.INVARIANT]))
+        dropped = positions[fates > Fate.INVARIANT]
+        # A split site is lost with any of its varying records, and an indel only if it is alone.
+        removed = [
+            _single_bases(np.append(dropped, lost)),
+            bases["unusable"].union(bases["indels"]).without(invariant),
+        ]
+        if self.all_sites:
+            allowed = allowed.intersect(bases["recorded"])
+            unpolarised = positions[fates >= Fate.NO_ANCESTRAL]
+            removed.append(_dense_runs(unpolarised, used, allowed))
+        else:
+            removed.append(_dense_runs(np.union1d(dropped, lost), used, allowed))
+            all_dropped = np.union1d(dropped, bases["unusable"].starts)
+            removed.append(_dense_runs(all_dropped, np.union1d(used, invariant.starts), allowed))
+        return allowed.without(union_of(removed)).union(_single_bases(used))
+
+
+def _single_bases(positions: NDArray[np.int64]) -> Intervals:
+    return Intervals.of(positions, positions + 1)
+
+
+def _dense_runs(
+    dropped: NDArray[np.int64], kept: NDArray[np.int64], allowed: Intervals
+) -> Intervals:
+    """The stretches of dropped records, which would otherwise look like a loss of diversity."""
+    dropped = dropped[allowed.contains(dropped)]
+    _, first, size = np.unique(
+        np.searchsorted(kept, dropped), return_index=True, return_counts=True
+    )
+    long = size >= DROPPED_IN_A_ROW
+    return Intervals.of(dropped[first[long]], dropped[(first + size - 1)[long]] + 1)

@@ -1,0 +1,78 @@
+"""Scratch files that hold what has been read, so that memory need not."""
+
+from __future__ import annotations
+
+import math
+import pickle
+from pathlib import Path
+from typing import Any, Self
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from shic.base.errors import ShicError
+
+
+@attrs.frozen
+class Stored:
+    """An object in a spool that this run wrote."""
+
+    path: Path
+    offset: int
+
+    def load(self) -> Any:
+        with self.path.open("rb") as stream:
+            stream.seek(self.offset)
+            return pickle.load(stream)
+
+
+@attrs.frozen
+class StoredArray:
+    path: Path
+    offset: int
+    dtype: type
+    shape: tuple[int, ...]
+
+    def mapped(self) -> NDArray[Any]:
+        """A view of the file, of which only the parts used are read."""
+        if not math.prod(self.shape):
+            return np.empty(self.shape, self.dtype)
+        return np.asarray(np.memmap(self.path, self.dtype, "r", self.offset, self.shape))
+
+
+class Spool:
+    """A file to append to. What is stored can be read at once, by any local process."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.size = 0
+
+    def __enter__(self) -> Self:
+        self._stream = self.path.open("wb", buffering=0)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._stream.close()
+
+    def write(self, content: bytes) -> None:
+        rest = memoryview(content)
+        try:
+            while rest:
+                rest = rest[self._stream.write(rest) :]
+        except OSError as error:
+            raise ShicError(
+                f"Cannot write scratch files in {self.path.parent.parent}: {error.strerror}. "
+                "Free some space, or set TMPDIR to a folder that has more."
+            ) from error
+        self.size += len(content)
+
+    def store(self, value: object) -> Stored:
+        stored = Stored(self.path, self.size)
+        self.write(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
+        return stored
+
+    def store_array(self, array: NDArray[Any]) -> StoredArray:
+        stored = StoredArray(self.path, self.size, array.dtype.type, array.shape)
+        self.write(array.tobytes())
+        return stored

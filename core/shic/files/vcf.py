@@ -1,0 +1,223 @@
+"""Opening a VCF or BCF, and going through its records without ever stopping short."""
+
+from __future__ import annotations
+
+import gzip
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from itertools import groupby, islice
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from shic.base.errors import ShicError
+from shic.base.limits import MAX_CHROMOSOMES, check_limit
+from shic.base.progress import with_progress
+from shic.files.streams import GZIP_MAGIC, damaged, open_bytes
+
+Variant = Any
+"""A record of cyvcf2."""
+
+BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
+
+_CALLS_PER_BLOCK = 500_000
+_RECORDS_PER_BLOCK = 16, 4096
+_PROGRESS_STEPS = 1000
+_TAIL_BYTES = 1 << 17
+_IMPUTED = re.compile(
+    r"^##(FORMAT=<ID=DS,|INFO=<ID=(DR2|IMP|IMPUTED),"
+    r"|(source|command\w*)=.*\b(beagle|minimac|impute|glimpse|shapeit|eagle|stitch|quilt))",
+    re.MULTILINE | re.IGNORECASE,
+)
+_SORT = "Sort it with 'bcftools sort'."
+
+
+@attrs.frozen(eq=False)
+class Run:
+    """Successive records of one contig. No position is shared with another run."""
+
+    chrom: str
+    variants: list[Variant]
+    positions: NDArray[np.int64]
+
+    def between(self, start: int, end: int) -> Run:
+        # A telomere's record, at -1, goes with the start of its contig.
+        rows = slice(*np.searchsorted(self.positions, (start or -1, end)))
+        return Run(self.chrom, self.variants[rows], self.positions[rows])
+
+
+@attrs.frozen(eq=False)
+class VcfFile:
+    """What the header says, and the samples chosen, in file order."""
+
+    path: Path
+    samples: list[str]
+    everyone: list[str]
+    lengths: dict[str, int]
+    contigs: list[str]
+    numeric_fields: frozenset[str]
+    """The FORMAT keys that hold numbers."""
+    imputed: bool
+
+    @classmethod
+    def inspect(cls, path: Path) -> VcfFile:
+        _check_start(path)
+        with closing(_open(path)) as reader:
+            header, samples = reader.raw_header, list(reader.samples)
+        if not samples:
+            raise ShicError(f"{path} has no samples. Give a VCF with genotypes.")
+        _check_end(path, len(samples))
+        contigs = re.findall(r"(?m)^##contig=<ID=([^,>]+)(?:.*?,length=(\d+))?", header)
+        numeric = re.findall(r"(?m)^##FORMAT=<ID=(\w+),.*?Type=(?:Integer|Float)", header)
+        from_caller = re.search(r"GATK|DRAGEN|bcftools_call", header)
+        return cls(
+            path=path,
+            samples=samples,
+            everyone=samples,
+            lengths={name: int(length) for name, length in contigs if length},
+            contigs=[name for name, _ in contigs],
+            numeric_fields=frozenset(numeric),
+            imputed=bool(_IMPUTED.search(header) or ("GP" in numeric and not from_caller)),
+        )
+
+    def choose(self, samples: Sequence[str]) -> VcfFile:
+        chosen = set(samples)
+        check_limit("Chromosomes", 2 * len(chosen), MAX_CHROMOSOMES, "Choose fewer samples.")
+        return attrs.evolve(self, samples=[name for name in self.everyone if name in chosen])
+
+    def open(self, descriptor: int | None = None) -> closing[Any]:
+        if len(self.samples) == len(self.everyone):
+            return closing(_open(self.path, None, descriptor))
+        if self.samples[0].startswith("^") or any("," in name for name in self.samples):
+            raise ShicError(
+                f"Samples of {self.path} cannot be chosen if a name has a comma or starts with ^. "
+                "Rename them with 'bcftools reheader'."
+            )
+        return closing(_open(self.path, self.samples, descriptor))
+
+    def every_run(self, show_progress: bool = False) -> Iterator[Run]:
+        """The whole file, from start to end."""
+        size, shown = self.path.stat().st_size, 0
+        steps: Iterator[int] = iter(range(_PROGRESS_STEPS))
+        if show_progress:
+            steps = with_progress(steps, f"Reading {self.path.name}", _PROGRESS_STEPS)
+        # htslib reads a copy of the descriptor, which shares its offset.
+        with self.path.open("rb", buffering=0) as file, self.open(os.dup(file.fileno())) as reader:
+            for run in self.runs(iter(reader)):
+                yield run
+                while shown < _PROGRESS_STEPS * file.tell() // size:
+                    shown = next(steps, shown) + 1
+        next(steps, None)
+
+    def runs(self, variants: Iterator[Variant]) -> Iterator[Run]:
+        """Group the records, checking that they are sorted."""
+        size = int(np.clip(_CALLS_PER_BLOCK // len(self.samples), *_RECORDS_PER_BLOCK))
+        finished: set[str] = set()
+        held = Run("", [], np.empty(0, np.int64))
+        while fresh := self._read(variants, size, held):
+            for chrom, group in groupby(fresh, attrgetter("CHROM")):
+                if not chrom or chrom.startswith("#"):
+                    continue  # htslib passes on empty lines and comments as records.
+                if chrom != held.chrom:
+                    if chrom in finished:
+                        raise ShicError(f"{self.path} has {chrom} in two separate places. {_SORT}")
+                    finished.add(chrom)
+                    if held.variants:
+                        yield held
+                    held = Run(chrom, [], held.positions[:0])
+                held = self._extended(held, list(group))
+            if len(held.variants) >= size and held.positions[0] < max(held.positions[-1], 0):
+                last = int(held.positions[-1])
+                cut = int(np.searchsorted(held.positions, last))
+                yield Run(held.chrom, held.variants[:cut], held.positions[:cut])
+                held = Run(held.chrom, held.variants[cut:], held.positions[cut:])
+        if held.variants:
+            yield held
+
+    def _extended(self, run: Run, variants: list[Variant]) -> Run:
+        positions = np.append(run.positions, [variant.start for variant in variants])
+        falls = np.flatnonzero(np.diff(positions) < 0)
+        if falls.size:
+            earlier, later = positions[falls[0] : falls[0] + 2] + 1
+            raise ShicError(
+                f"{self.path} is not sorted: on {run.chrom}, {later} comes after {earlier}. {_SORT}"
+            )
+        return Run(run.chrom, run.variants + variants, positions)
+
+    def _read(self, variants: Iterator[Variant], count: int, before: Run) -> list[Variant]:
+        fresh: list[Variant] = []
+        try:
+            fresh.extend(islice(variants, count))
+        except ShicError:
+            raise
+        except Exception as error:  # cyvcf2 raises nothing more specific.
+            last = (fresh or before.variants)[-1:]
+            place = (
+                f"the record after {last[0].CHROM}:{last[0].POS}" if last else "its first record"
+            )
+            raise damaged(self.path, f"{place} cannot be read") from error
+        return fresh
+
+
+def _open(path: Path, samples: list[str] | None = None, descriptor: int | None = None) -> Any:
+    import cyvcf2
+
+    cyvcf2.cyvcf2.set_htslib_log_level(0)
+    try:
+        # An absolute path is never taken for a URL.
+        source = str(path.absolute()) if descriptor is None else descriptor
+        return cyvcf2.VCF(source, samples=samples, lazy=True)
+    except Exception as error:
+        raise ShicError(
+            f"Cannot read the header of {path}. It may be cut off. It must end with a #CHROM "
+            "line, divided by tabs, that names each sample once."
+        ) from error
+
+
+def _check_start(path: Path) -> None:
+    with open_bytes(path) as stream:
+        opening = stream.read(32)
+    if opening.startswith(b"\xef\xbb\xbf##"):
+        raise ShicError(
+            f"{path} starts with a byte-order mark, which VCF forbids. Save it without."
+        )
+    if not opening.startswith((b"##fileformat=VCF", b"BCF")):
+        raise ShicError(
+            f"{path} is {'not a VCF or BCF file' if opening else 'empty'}. Give one, plain or "
+            "gzipped, whose first line is ##fileformat=VCF."
+        )
+
+
+def _check_end(path: Path, samples: int) -> None:
+    """htslib accepts a file that is cut between two blocks, or within its last line."""
+    with path.open("rb") as stream:
+        opening = stream.read(len(BGZF_END))
+        stream.seek(max(0, path.stat().st_size - _TAIL_BYTES - 100 * samples))
+        tail = stream.read()
+    if opening.startswith(GZIP_MAGIC):
+        if opening[10:16] != BGZF_END[10:16]:
+            return  # Plain gzip has a checksum, which is tested on reading.
+        if not tail.endswith(BGZF_END):
+            raise damaged(path, "its end-of-file marker is missing")
+        tail = _last_blocks(tail)
+    with open_bytes(path) as content:
+        is_text = content.read(2) == b"##"
+    _, whole, last_line = tail.rpartition(b"\n")
+    if is_text and whole and last_line.strip() and not last_line.startswith(b"#"):
+        calls = [cell.partition(b":")[0] for cell in last_line.split(b"\t")[9:]]
+        if len(calls) < samples or len(calls[-1]) < min(map(len, calls[:-1]), default=1):
+            raise damaged(path, "its last line is incomplete")
+
+
+def _last_blocks(tail: bytes) -> bytes:
+    starts = [match.start() for match in re.finditer(re.escape(BGZF_END[:16]), tail)]
+    try:
+        return gzip.decompress(tail[starts[-4:][0] :])
+    except Exception:  # Damage is reported, with its place, when the records are read.
+        return b""
