@@ -1,73 +1,95 @@
-"""Where plugins come from, and hashes of their code, so that an edit never reuses stale work."""
+"""Where components come from: installed packages, local files and direct registration."""
 
-import hashlib
-import importlib.util
-import sys
-from collections.abc import Iterable
+from __future__ import annotations
+
 from functools import cache, partial
 from importlib.metadata import EntryPoint
 from pathlib import Path
-from types import ModuleType
+from typing import Any
+
+import attrs
 
 from shic.base.errors import ShicError
+from shic.base.shipping import SourceFile
+from shic.components.code_hash import package_hash, value_hash
+from shic.components.hooks import components_of
 from shic.components.kinds import Component, Provider
 
+registered: dict[tuple[str, str], Component] = {}
+"""What `register` was given, by kind and name."""
 
-def installed_provider(entry_point: EntryPoint) -> Provider:
+
+def installed_components(entry_point: EntryPoint) -> list[Component]:
     version = entry_point.dist.version if entry_point.dist else ""
     package = entry_point.module.partition(".")[0]
-    return Provider(entry_point.name, version, partial(package_hash, package))
+    # Hashed on import, since an editable package's files may change while its old code runs.
+    code = _InstalledCode(package, package_hash(package), version)
+    components = components_of(entry_point.load())
+    return _provided(components, Provider(entry_point.name, version, code))
 
 
-def file_provider(path: Path) -> Provider:
-    return Provider(path.name, "local file", partial(str, _hash_files([path])))
+def read_file(path: Path) -> SourceFile:
+    if not path.is_file():
+        raise ShicError(f"The plugin file {path} does not exist. Check its path.")
+    if path.suffix.lower() != ".py":
+        raise ShicError(f"The plugin {path} is not a Python file. Its name must end in .py.")
+    return SourceFile(path, path.read_bytes())
 
 
-def direct_provider(component: Component) -> Provider:
-    """For a component registered from Python, whose code may be in no file."""
-    return Provider("shic.register", "", partial(_hash_functions, component))
+def file_components(source: SourceFile, name: str) -> list[Component]:
+    components, code = _run_file(source)
+    if not components:
+        raise ShicError(
+            "it provides nothing. Return components from a hook such as shic_statistics"
+        )
+    return _provided(components, Provider(name, "local file", partial(str, code)))
 
 
-def import_file(path: Path) -> ModuleType:
-    import cloudpickle
+def registered_components() -> list[Component]:
+    """Each is hashed when it is used, since a notebook may have changed its helpers by then."""
+    return [
+        attrs.evolve(one, provider=Provider("shic.register", "", partial(value_hash, one)))
+        for one in registered.values()
+    ]
 
-    name = f"shic_local_{_hash_files([path])[:16]}"
-    if name not in sys.modules:
-        spec = importlib.util.spec_from_file_location(name, path)
-        if spec is None:
-            raise ShicError(f"The plugin {path} is not a Python file. Its name must end in .py.")
-        module = sys.modules[name] = importlib.util.module_from_spec(spec)
-        try:
-            # Compiled afresh, since bytecode caches miss an edit made within the same second.
-            exec(compile(path.read_bytes(), path.resolve(), "exec"), module.__dict__)
-        except BaseException:
-            del sys.modules[name]
-            raise
-        # Workers then get its code with each task, and need no shared disk.
-        cloudpickle.register_pickle_by_value(module)
-    return sys.modules[name]
+
+def _provided(components: list[Component], provider: Provider) -> list[Component]:
+    return [attrs.evolve(component, provider=provider) for component in components]
 
 
 @cache
-def package_hash(name: str) -> str:
-    spec = importlib.util.find_spec(name)
-    if spec is None or spec.submodule_search_locations is None:
-        return _hash_files([Path(spec.origin)] if spec and spec.origin else [])
-    folders = map(Path, spec.submodule_search_locations)
-    return _hash_files(sorted(path for folder in folders for path in folder.rglob("*.py")))
+def _run_file(source: SourceFile) -> tuple[list[Component], str]:
+    """What the file registers belongs to it, and not to later runs that do not name it."""
+    outside = registered.copy()
+    registered.clear()
+    try:
+        module = source.module()
+        components = [*components_of(module), *registered.values()]
+    finally:
+        registered.clear()
+        registered.update(outside)
+    return components, value_hash((source.text, module))
 
 
-def _hash_files(paths: Iterable[Path]) -> str:
-    return hashlib.sha256(b"\0".join(path.read_bytes() for path in paths)).hexdigest()
+@attrs.frozen
+class _InstalledCode:
+    """A package's hash, which a worker checks against its own copy on arrival."""
+
+    package: str
+    digest: str
+    version: str
+
+    def __call__(self) -> str:
+        return f"{self.version}:{self.digest}"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _checked_on_worker, (self.package, self.digest, self.version)
 
 
-def _hash_functions(component: Component) -> str:
-    """Pickles hold a notebook's functions by value but a module's by name, so add its source."""
-    import attrs
-    import cloudpickle
-
-    fields = attrs.asdict(component, recurse=False).values()
-    modules = {getattr(field, "func", field).__module__ for field in fields if callable(field)}
-    files = [getattr(sys.modules.get(module), "__file__", None) for module in sorted(modules)]
-    sources = _hash_files(Path(file) for file in files if file and Path(file).is_file())
-    return hashlib.sha256(cloudpickle.dumps(component) + sources.encode()).hexdigest()
+def _checked_on_worker(package: str, digest: str, version: str) -> _InstalledCode:
+    if package_hash(package) != digest:
+        raise ShicError(
+            f"A worker lacks the plugin package '{package}', or has other code for it. Install "
+            "the same version everywhere and, after an edit, restart Python and the workers."
+        )
+    return _InstalledCode(package, digest, version)

@@ -2,27 +2,23 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+import traceback
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from functools import partial
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-import attrs
-import pluggy
-
 from shic.base.errors import ShicError, unknown_name
 from shic.components import hooks, providers
 from shic.components.choice import Choice
-from shic.components.kinds import Component, Provider, Simulator
+from shic.components.kinds import Component, Simulator
 
 if TYPE_CHECKING:
     from shic.data.scenario import Scenario
 
 Kind = TypeVar("Kind", bound=Component)
-
-_registered: dict[tuple[type, str], Component] = {}
 
 
 def register(*components: Component) -> None:
@@ -31,12 +27,13 @@ def register(*components: Component) -> None:
     Registering a name again replaces it, as rerunning a notebook's cell should.
     """
     for component in components:
-        _registered[type(component), component.name] = component
+        hooks.check_component(component)
+    providers.registered.update({(one.kind, one.name): one for one in components})
 
 
 def unregister(*components: Component) -> None:
     for component in components:
-        _registered.pop((type(component), component.name), None)
+        providers.registered.pop((component.kind, component.name), None)
 
 
 class Registry:
@@ -47,13 +44,13 @@ class Registry:
         """What went wrong, by plugin name."""
         self._components: dict[tuple[str, str], list[Component]] = defaultdict(list)
         for entry_point in sorted(entry_points(group="shic"), key=lambda point: point.name):
-            self._load(entry_point.load, providers.installed_provider(entry_point))
-        for path in dict.fromkeys(Path(file).resolve() for file in plugin_files):
-            if not path.is_file():
-                raise ShicError(f"The plugin file {path} does not exist. Check its path.")
-            self._load(partial(providers.import_file, path), providers.file_provider(path))
-        for component in _registered.values():
-            self._add(component, providers.direct_provider(component))
+            self._load(entry_point.name, partial(providers.installed_components, entry_point))
+        paths = list(dict.fromkeys(Path(file).expanduser().resolve() for file in plugin_files))
+        names = Counter(path.name for path in paths)
+        for path in paths:
+            name = path.name if names[path.name] == 1 else str(path)
+            self._load(name, partial(providers.file_components, providers.read_file(path), name))
+        self._add(providers.registered_components())
 
     def all(self, kind: type[Kind]) -> list[Kind]:
         """Every component of a kind, clashing ones too, with no options chosen."""
@@ -72,7 +69,7 @@ class Registry:
         if not found:
             error = unknown_name(kind.kind, name, [one.name for one in self.all(kind)])
             failures = "".join(
-                f" The plugin '{plugin}' failed to load ({reason}); mend it if it provides this."
+                f" The plugin '{plugin}' may provide it, but failed to load: {reason}. Mend that."
                 for plugin, reason in self.broken.items()
             )
             raise ShicError(f"{error}{failures}")
@@ -99,18 +96,15 @@ class Registry:
             f"The simulator '{simulator.name}' cannot do this: {objection.rstrip('.')}. {remedy}"
         )
 
-    def _load(self, load_plugin: Callable[[], object], provider: Provider) -> None:
+    def _load(self, plugin: str, load: Callable[[], list[Component]]) -> None:
         try:
-            components = _components_of(load_plugin())
+            self._add(load())
         except (Exception, SystemExit) as error:
-            self.broken[provider.name] = f"{type(error).__name__}: {error}"
-            return
-        for component in components:
-            self._add(component, provider)
+            self.broken[plugin] = _reason(error)
 
-    def _add(self, component: Component, provider: Provider) -> None:
-        provided = attrs.evolve(component, provider=provider)
-        self._components[component.kind, component.name].append(provided)
+    def _add(self, components: Iterable[Component]) -> None:
+        for component in components:
+            self._components[component.kind, component.name].append(component)
 
 
 def _supports(simulator: Simulator, scenario: Scenario) -> bool:
@@ -120,19 +114,9 @@ def _supports(simulator: Simulator, scenario: Scenario) -> bool:
         return False
 
 
-def _components_of(plugin: object) -> list[Component]:
-    # A manager for each plugin keeps one plugin's failure from the others.
-    manager = pluggy.PluginManager("shic")
-    manager.add_hookspecs(hooks)
-    manager.register(plugin)
-    manager.check_pending()
-    components: list[Component] = []
-    for hook, kind in hooks.HOOKS.items():
-        for provided in getattr(manager.hook, hook)():
-            for component in [provided] if isinstance(provided, Component) else provided:
-                if not isinstance(component, kind):
-                    raise TypeError(f"{hook} must give {kind.__name__} objects, not {component!r}")
-                components.append(component)
-    if not components:
-        raise TypeError("it provides nothing; mark a hook such as shic_statistics with @hookimpl")
-    return components
+def _reason(error: BaseException) -> str:
+    """The error, and the last line of the plugin's own that led to it."""
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [frame for frame in frames if frame.name == "<module>" or frame.name in hooks.HOOKS]
+    place = f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""
+    return " ".join(f"{type(error).__name__}: {error}{place}".split())

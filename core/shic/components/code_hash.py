@@ -1,0 +1,190 @@
+"""Hashes of plugins' code, so that an edit never reuses stale work and no edit reuses all of it."""
+
+from __future__ import annotations
+
+import dis
+import hashlib
+import importlib.util
+import os
+import pickle
+import site
+import sys
+import sysconfig
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+from importlib.machinery import ModuleSpec
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+# These name a place or a process. `attrs` salts `__hash__` anew in each one.
+_INCIDENTAL = {
+    "__builtins__", "__cached__", "__dict__", "__file__", "__firstlineno__", "__hash__",
+    "__loader__", "__module__", "__name__", "__path__", "__slotnames__", "__source__", "__spec__",
+    "__warningregistry__", "__weakref__", "_abc_impl",
+}  # fmt: skip
+
+
+@cache
+def package_hash(name: str) -> str:
+    """Of a package's Python files, as they were when this process first asked."""
+    return _digest(_sources(name))
+
+
+def value_hash(value: Any) -> str:
+    """Of live objects: their code, and the helpers and data that it refers to.
+
+    A pickle will not do. It names modules' functions without their code, and differs between
+    processes.
+    """
+    return _digest(_Walk().parts(value))
+
+
+def _digest(parts: Iterable[bytes]) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(b"%d:" % len(part) + part)
+    return digest.hexdigest()
+
+
+def _spec(name: str) -> ModuleSpec | None:
+    try:
+        return None if name == "__main__" else importlib.util.find_spec(name)
+    except (ImportError, ValueError):
+        return None
+
+
+def _sources(name: str) -> list[bytes]:
+    spec = _spec(name)
+    if spec is None:
+        return []
+    folders = map(Path, spec.submodule_search_locations or ())
+    files = sorted(path for folder in folders for path in folder.rglob("*.py"))
+    return [path.read_bytes() for path in files or [Path(spec.origin or "")] if path.is_file()]
+
+
+@cache
+def _library_folders() -> tuple[str, ...]:
+    folders = [sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages()]
+    return tuple(folder + os.sep for folder in [*folders, str(Path(__file__).parents[1])])
+
+
+def _is_library(module: str | None) -> bool:
+    """Whether a module is installed, and so is known by its name and version."""
+    package = (module or "").partition(".")[0]
+    if package in sys.stdlib_module_names:
+        return True
+    spec = _spec(package)
+    places = [spec.origin, *(spec.submodule_search_locations or ())] if spec else []
+    return any(str(place).startswith(_library_folders()) for place in places)
+
+
+def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
+    yield from dis.get_instructions(code)
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _instructions(constant)
+
+
+def _own_entries(owner: Any) -> dict[str, Any]:
+    return {name: value for name, value in vars(owner).items() if name not in _INCIDENTAL}
+
+
+class _Walk:
+    def __init__(self) -> None:
+        # Holding each object keeps its id from being used again.
+        self._seen: dict[int, tuple[int, Any]] = {}
+
+    def parts(self, root: Any) -> Iterator[bytes]:
+        stack = [root]
+        while stack:
+            value = stack.pop()
+            if type(value) is bytes:
+                yield value
+            elif value is None or type(value) in (bool, int, float, complex, str):
+                yield ascii(value).encode()
+            elif type(value) in (tuple, list):
+                yield b"(%d" % len(value)
+                stack += self._once(value, value) if isinstance(value, list) else value
+            else:
+                stack += self._once(value, _contents(value))
+
+    def _once(self, value: Any, contents: Iterable[Any]) -> list[Any]:
+        if id(value) in self._seen:
+            return ["seen", self._seen[id(value)][0]]
+        self._seen[id(value)] = len(self._seen), value
+        return list(contents)
+
+
+def _contents(value: Any) -> Iterator[Any]:
+    yield type(value).__name__
+    if isinstance(value, ModuleType):
+        yield from _module_contents(value.__name__)
+    elif isinstance(value, FunctionType | type) and _is_named_in_library(value):
+        yield value.__qualname__, *_module_contents(value.__module__)
+    elif isinstance(value, FunctionType):
+        yield from _function_contents(value)
+    elif isinstance(value, type):
+        yield value.__name__, value.__bases__, _own_entries(value)
+    elif isinstance(value, CodeType):
+        yield value.co_code, value.co_consts, value.co_names, value.co_varnames
+    elif isinstance(value, set | frozenset):
+        yield from sorted(value, key=repr)
+    elif isinstance(value, Mapping):
+        yield tuple(value.items()), getattr(value, "default_factory", None)
+    elif isinstance(value, property):
+        yield value.fget
+    elif hasattr(type(value), "__get__") and hasattr(value, "__wrapped__"):
+        # Static and class methods, `functools.cache` and Numba's kernels.
+        yield value.__wrapped__, getattr(value, "targetoptions", None)
+    else:
+        yield from _state(value)
+
+
+def _is_named_in_library(value: Any) -> bool:
+    is_closure = isinstance(value, FunctionType) and "<locals>" in value.__qualname__
+    return not is_closure and _is_library(value.__module__)
+
+
+def _module_contents(name: str) -> Iterator[Any]:
+    package = name.partition(".")[0]
+    if _is_library(name):
+        yield name, str(getattr(sys.modules.get(package), "__dict__", {}).get("__version__"))
+        return
+    # Workers import the files, while this process may hold older code from them.
+    yield _sources(package)
+    if name in sys.modules:
+        yield _own_entries(sys.modules[name])
+
+
+def _function_contents(function: FunctionType) -> Iterator[Any]:
+    cells = [_cell_value(cell) for cell in function.__closure__ or ()]
+    yield function.__code__, function.__defaults__, function.__kwdefaults__, cells
+    for instruction in _instructions(function.__code__):
+        name = instruction.argval
+        if instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME") and name not in _INCIDENTAL:
+            yield function.__globals__.get(name)
+        elif instruction.opname == "IMPORT_NAME" and not _is_library(name):
+            yield _sources(name.partition(".")[0])
+    if not _is_library(function.__module__):
+        yield _sources(function.__module__ or "")
+
+
+def _cell_value(cell: Any) -> Any:
+    try:
+        return cell.cell_contents
+    except ValueError:
+        return None
+
+
+def _state(value: Any) -> Iterator[Any]:
+    """What a pickle would hold. A lock or an open file has nothing that bears on results."""
+    try:
+        reduced = value.__reduce_ex__(4)
+    except (TypeError, pickle.PicklingError):
+        yield getattr(value, "__dict__", None)
+        return
+    if isinstance(reduced, str):
+        yield reduced
+    else:
+        yield tuple(tuple(part) if isinstance(part, Iterator) else part for part in reduced)
