@@ -79,7 +79,7 @@ def plain_settings(value: Any) -> Any:
     if hasattr(value, "as_setting"):
         return value.as_setting()
     if attrs.has(type(value)):
-        settings = {}
+        settings: dict[str, Any] = {}
         for field in attrs.fields(type(value)):
             setting = plain_settings(getattr(value, field.name))
             settings |= setting if "included" in field.metadata else {field.name: setting}

@@ -75,8 +75,8 @@ def _check_sweep_share(calls: Calls, runtime: Runtime) -> None:
         runtime.warn(
             "implausible_sweep_share",
             f"{swept / called:.0%} of subwindows are called selected, against {miscalled:.0%} of "
-            f"neutral simulations, and {significant / called:.0%} have p < 0.05. Unless this region "
-            "was chosen for its sweeps, the simulations miss something in the data, such as "
+            f"neutral simulations, and {significant / called:.0%} have p < 0.05. Unless this "
+            "region was chosen for its sweeps, the simulations miss something in the data, such as "
             "structure or a bottleneck.",
         )
 

@@ -127,7 +127,7 @@ def measure_contigs(
 ) -> Tiling:
     contig_index = np.repeat(np.arange(len(contigs)), [len(tiled.starts) for tiled in contigs])
     starts = np.concatenate([tiled.starts for tiled in contigs])
-    places = [(contigs[i], start) for i, start in zip(contig_index, starts.tolist(), strict=True)]
+    places = [(tiled, start) for tiled in contigs for start in tiled.starts.tolist()]
     tasks = [
         places[first : first + _SUBWINDOWS_PER_TASK]
         for first in range(0, len(places), _SUBWINDOWS_PER_TASK)

@@ -1,5 +1,7 @@
 """Commands that list what is installed."""
 
+from collections.abc import Sequence
+
 import click
 
 from shic.components.hooks import HOOKS
@@ -37,7 +39,7 @@ def experiments() -> None:
     _echo_columns(list(shipped_experiments().items()))
 
 
-def _echo_columns(rows: list[tuple[str, ...]]) -> None:
+def _echo_columns(rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         cells = (cell.ljust(width) for cell, width in zip(row, widths, strict=True))

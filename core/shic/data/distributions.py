@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,6 +22,7 @@ class Prior:
 
     In YAML: a number, `{uniform: [low, high]}`, `{log_uniform: [low, high]}`,
     `{exponential: {mean: m, max: high}}`, or `{one_of: [prior, ...]}` for an equal mixture.
+    One with two numbers may also be written `uniform(low, high)`, as on a command line.
     """
 
     low: float
@@ -36,6 +38,8 @@ class Prior:
     def from_setting(cls, value: Any, folder: Path = Path()) -> Prior:
         if isinstance(value, Prior):
             return value
+        if call := re.fullmatch(r"([\w -]+)\((.*)\)", str(value).strip()):
+            value = {call[1]: call[2].split(",")}
         if not isinstance(value, Mapping | list | tuple):
             return Fixed(parse_float(value))
         if not isinstance(value, Mapping) or len(value) != 1:

@@ -21,6 +21,11 @@ Values = NDArray[np.floating]
 _BACKGROUND_WINDOWS = 50
 
 
+def is_complete(raw: Values) -> NDArray[np.bool_]:
+    """Which rows have no NaN."""
+    return np.asarray(~np.isnan(raw).any(axis=1))
+
+
 def _is_local(statistic: Statistic) -> bool:
     """Whether a subwindow's value is the same in every window that holds it."""
     return statistic.scope == "subwindow" and not statistic.needs_flanks

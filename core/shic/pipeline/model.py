@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from shic.components.kinds import Training
 from shic.pipeline.calibration import Calibration, Floats, evidence, p_values
-from shic.pipeline.features import FeatureSet, Values
+from shic.pipeline.features import FeatureSet, Values, is_complete
 from shic.pipeline.method import Method
 from shic.pipeline.replicates import Replicates
 
@@ -113,7 +113,7 @@ def can_call(method: Method, features: FeatureSet, raw: Values) -> NDArray[np.bo
     if method.classifier.missing_flanks:
         central = f"_win{features.subwindows // 2}"
         raw = raw[:, [name.endswith(central) or "_win" not in name for name in features.columns]]
-    return ~np.isnan(raw).any(axis=1)
+    return is_complete(raw)
 
 
 def classifier_inputs(method: Method, features: FeatureSet, raw: Values) -> Values:

@@ -101,7 +101,7 @@ def methods_paragraph(model: Model, mode: str, counts: Mapping[str, Any], fdr: f
     return (
         f"We scanned {model.assumptions.chromosomes} chromosomes ({mode}; {counts['used']:,} SNPs) "
         f"for selection with shic {version('shic')}, using its method '{method.name}'. Windows of "
-        f"{features.window:,} bp were divided into {features.subwindows} subwindows, and those with "
+        f"{features.window:,} bp were divided into {features.subwindows} subwindows. Those with "
         f"at least {features.min_accessible:.0%} of sites accessible were summarised by "
         f"{', '.join(one.name for one in method.statistics)}. A classifier assigned each central "
         f"subwindow to one of the classes {', '.join(one.name for one in method.classes)}. It was "
@@ -110,7 +110,7 @@ def methods_paragraph(model: Model, mode: str, counts: Mapping[str, Any], fdr: f
         f"{len(validation.labels):,} further replicates. P-values compare the log odds of "
         f"selection against neutrality with those of {len(validation.null_scores):,} neutral "
         "replicates, whose upper tail was modelled as exponential. Candidates are peaks in the "
-        f"probability of selection, chosen at a false discovery rate of {fdr:g} by the procedure of "
-        f"Benjamini and Hochberg over {counts['called']:,} subwindows.\n\n"
+        f"probability of selection, chosen at a false discovery rate of {fdr:g} by the procedure "
+        f"of Benjamini and Hochberg over {counts['called']:,} subwindows.\n\n"
         f"References: {'; '.join(cited)}; Benjamini & Hochberg (1995) J R Stat Soc B 57:289."
     )

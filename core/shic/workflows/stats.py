@@ -22,7 +22,7 @@ from shic.data.genotypes import Genotypes, Samples
 from shic.data.intervals import Intervals
 from shic.data.priors import check_layout
 from shic.files import ReadOptions, is_ms_file, read_genome, read_masks, read_ms, write_fvec
-from shic.pipeline.features import FeatureSet, Values
+from shic.pipeline.features import FeatureSet, Values, is_complete
 from shic.pipeline.method import statistics_for_data
 from shic.workflows.common import split_options
 from shic.workflows.scan_options import StatsOptions
@@ -105,7 +105,7 @@ def _of_genome(
 def _whole_windows(
     places: Table, tiling: Tiling, raw: Values, runtime: Runtime
 ) -> tuple[dict[str, Any], dict[str, Any]]:
-    features, whole = tiling.features, ~np.isnan(raw).any(axis=1)
+    features, whole = tiling.features, is_complete(raw)
     why = "reach past the data, or hold a subwindow with too few accessible sites"
     if not whole.any():
         raise ShicError(

@@ -1,0 +1,214 @@
+import html.parser
+import os
+import shutil
+import subprocess
+import zipfile
+from collections import Counter
+
+import attrs
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+import shic
+from shic.cli.main import main
+from shic.files import write_vcf
+from support.scanning import QUICK, SUBWINDOW, rows_of, simulate_contig, summary_of
+
+CLASSES = ["hard", "linkedHard", "soft", "linkedSoft", "neutral"]
+SWEEP_AT = 510_000
+PAPER = QUICK | {"method": "shic"}
+
+
+@pytest.fixture(scope="module")
+def contigs():
+    return {
+        "chr1": simulate_contig(1_000_000, 1),
+        "chr2": simulate_contig(1_000_000, 2, SWEEP_AT),
+        "short": simulate_contig(50_000, 3),
+    }
+
+
+@pytest.fixture(scope="module")
+def scanned(tmp_path_factory, contigs):
+    folder = tmp_path_factory.mktemp("scan")
+    write_vcf(folder / "genome.vcf.gz", contigs)
+    (folder / "genes.bed").write_text("2\t505000\t515000\tTARGET\n2\t0\t1000\tFAR\n")
+    shic.scan(folder / "genome.vcf.gz", folder / "out", genes=folder / "genes.bed", **PAPER)
+    return folder / "out"
+
+
+def rescan(scanned, folder, contigs, **options):
+    write_vcf(folder / "other.vcf", contigs)
+    model = scanned / "model.shic"
+    shic.scan(folder / "other.vcf", folder / "out", model=model, jobs=1, quiet=True, **options)
+    return {(row["chrom"], int(row["start"])): row for row in rows_of(folder / "out/windows.tsv")}
+
+
+def test_the_planted_sweep_is_the_best_candidate_and_lists_its_gene(scanned):
+    best = rows_of(scanned / "candidates.tsv")[0]
+    assert best["chrom"] == "chr2"
+    assert int(best["start"]) - SUBWINDOW <= SWEEP_AT < int(best["end"]) + SUBWINDOW
+    assert "FAR" not in best["genes"]
+    first_line = (scanned / "candidates.bed").read_text().splitlines()[0].split("\t")
+    assert first_line[:3] == [best["chrom"], best["start"], best["end"]]
+
+
+def test_every_subwindow_has_a_call_or_a_reason_and_the_totals_add_up(scanned):
+    rows, counts = rows_of(scanned / "windows.tsv"), summary_of(scanned)["counts"]
+    assert list(rows[0])[:10] == [
+        "chrom",
+        "start",
+        "end",
+        "class",
+        *(f"p_{c}" for c in CLASSES),
+        "reason",
+    ]
+    assert Counter(row["chrom"] for row in rows) == {"chr1": 50, "chr2": 50, "short": 3}
+    assert rows[-1]["end"] == "50000"
+    for row in rows:
+        assert (row["class"] == "NA") == (row["reason"] != ".") == (row["p_value"] == "NA")
+        if row["class"] != "NA":
+            assert sum(float(row[f"p_{name}"]) for name in CLASSES) == pytest.approx(1)
+    assert counts["not_called"] == {"near_contig_end": 23}
+    assert sum(counts["classes"].values()) == counts["called"] == 80
+    assert counts["used"] + sum(counts["dropped"].values()) == counts["records"]
+
+
+def test_the_outputs_are_all_there_and_nothing_else(scanned):
+    expected = "windows.tsv candidates.bed candidates.tsv calls.bed metrics.tsv summary.json"
+    expected += " report.html model.shic experiment.yaml methods.txt figures"
+    names = {*expected.split(), *(f"{name}.bedGraph" for name in CLASSES)}
+    assert {path.name for path in scanned.iterdir()} == names
+    assert {"genome.svg", "genome.pdf"} <= {path.name for path in (scanned / "figures").iterdir()}
+
+
+def test_a_saved_model_repeats_its_calls_whatever_else_the_file_holds(scanned, tmp_path, contigs):
+    before = {(row["chrom"], int(row["start"])): row for row in rows_of(scanned / "windows.tsv")}
+    after = rescan(scanned, tmp_path, {"chr2": contigs["chr2"].between(200_000, 800_000)})
+    called = [place for place, row in after.items() if row["class"] != "NA"]
+    assert len(called) == 20
+    for place in called:
+        assert after[place] | {"q_value": ""} == before[place] | {"q_value": ""}
+
+
+def test_a_long_stretch_without_records_is_no_sweep(scanned, tmp_path, contigs):
+    genotypes = contigs["chr1"]
+    holed = genotypes.take((genotypes.positions < 480_000) | (genotypes.positions >= 520_000))
+    rows = rescan(scanned, tmp_path, {"chr1": holed})
+    assert [rows["chr1", start]["reason"] for start in (460_000, 480_000, 500_000)] == [
+        "flank_masked",
+        "no_records",
+        "no_records",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "message"),
+    [
+        (lambda g: g.of_individuals(range(10)), {}, "trained on 24 chromosomes.*has 20"),
+        (lambda g: attrs.evolve(g, polarised=False), {}, "needs ancestral alleles"),
+        (lambda g: attrs.evolve(g, samples=shic.Samples.numbered((2,) * 12, False)), {}, "phased"),
+        (lambda g: g.between(0, 100_000), {}, "No window can be called"),
+        (lambda g: g, {"window": 110_000}, "trained on windows of 220,000"),
+        (lambda g: g, {"demography": "equilibrium"}, "already fixed these: demography"),
+    ],
+)
+def test_data_that_do_not_fit_a_model_are_refused(
+    scanned, tmp_path, contigs, change, options, message
+):
+    with pytest.raises(shic.ShicError, match=message):
+        rescan(scanned, tmp_path, {"chr1": change(contigs["chr1"])}, **options)
+    assert not list(tmp_path.glob("out/*"))
+
+
+def test_a_model_file_holds_only_plain_arrays(scanned):
+    with zipfile.ZipFile(scanned / "model.shic") as archive:
+        for name in archive.namelist():
+            assert np.load(archive.open(name), allow_pickle=False).dtype.kind in "biuf"
+
+
+def test_bad_input_gives_one_message_and_keeps_earlier_results(scanned, tmp_path):
+    out = shutil.copytree(scanned, tmp_path / "out")
+    vcf, model = scanned.parent / "genome.vcf.gz", scanned / "model.shic"
+    (tmp_path / "cut.vcf.gz").write_bytes(vcf.read_bytes()[:9000])
+    (tmp_path / "cut.shic").write_bytes(model.read_bytes()[:9000])
+    before = {path: path.read_bytes() for path in out.rglob("*") if path.is_file()}
+    for arguments, cause in (
+        ([tmp_path / "cut.vcf.gz"], "cut"),
+        ([tmp_path / "absent.vcf"], "absent.vcf"),
+        ([vcf, "--model", tmp_path / "cut.shic"], "damaged"),
+        ([vcf, "--model", vcf], "not a shic model"),
+        ([vcf, "--region", "chr9"], "chr9"),
+        ([vcf, "--fdr", "5"], "at most 1"),
+        ([vcf, "--method", "shik"], "Did you mean 'shic'"),
+    ):
+        result = CliRunner().invoke(main, ["scan", "-o", str(out), *map(str, arguments)])
+        assert isinstance(result.exception, SystemExit), arguments
+        assert result.exit_code == 1
+        assert cause in result.stderr
+    assert before == {path: path.read_bytes() for path in out.rglob("*") if path.is_file()}
+
+
+def test_two_jobs_give_the_results_of_one(scanned, tmp_path):
+    shic.scan(scanned.parent / "genome.vcf.gz", tmp_path, **PAPER | {"jobs": 2})
+    for name in ("windows.tsv", "metrics.tsv", "model.shic"):
+        assert (tmp_path / name).read_bytes() == (scanned / name).read_bytes()
+
+
+def test_the_saved_experiment_repeats_the_scan(scanned, tmp_path):
+    shic.run(scanned / "experiment.yaml", tmp_path, jobs=1, quiet=True)
+    assert (tmp_path / "windows.tsv").read_text() == (scanned / "windows.tsv").read_text()
+
+
+def test_a_mixed_sex_x_gets_a_model_of_its_own(tmp_path, contigs):
+    x = attrs.evolve(
+        simulate_contig(600_000, 4, individuals=9), samples=shic.Samples.numbered((2, 1) * 6)
+    )
+    write_vcf(tmp_path / "in.vcf", {"chr1": contigs["chr1"], "chrX": x})
+    shic.scan(tmp_path / "in.vcf", tmp_path, **PAPER | {"replicates": 20, "null_replicates": 100})
+    called = Counter(
+        row["chrom"] for row in rows_of(tmp_path / "windows.tsv") if row["reason"] == "."
+    )
+    assert called == {"chr1": 40, "chrX": 20}
+    assert (tmp_path / "model-2.shic").exists()
+
+
+class Page(html.parser.HTMLParser):
+    def __init__(self, source):
+        super().__init__()
+        self.tags, self.text = Counter(), ""
+        self.feed(source)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags[tag] += 1
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_names_with_markup_stay_text_in_a_browser(tmp_path, contigs):
+    browser = shutil.which("chromium") or shutil.which("google-chrome")
+    if browser is None:
+        pytest.skip("Chromium is not on the PATH")
+    contig, gene, sample = "<i>$\\x$&amp;", "<script>document.write(1)</script>", "<u>twin</u>"
+    swept = contigs["chr2"].of_individuals([0, *range(11)])
+    names = [sample, *(f"n{i}" for i in range(11))]
+    samples = shic.Samples(tuple(shic.Sample(name, 2) for name in names))
+    write_vcf(tmp_path / "in.vcf", {contig: attrs.evolve(swept, samples=samples)})
+    (tmp_path / "genes.bed").write_text(f"{contig}\t0\t1000000\t{gene}\n")
+    shic.scan(tmp_path / "in.vcf", tmp_path, genes=tmp_path / "genes.bed", fdr=1, **PAPER)
+    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-sync --dump-dom"
+    flags += " --disable-background-networking --disable-component-update"
+    flags += " --no-sandbox" if os.geteuid() == 0 else ""
+    profile, address = (
+        f"--user-data-dir={tmp_path / 'profile'}",
+        (tmp_path / "report.html").as_uri(),
+    )
+    shown = subprocess.run(
+        [browser, *flags.split(), profile, address], capture_output=True, text=True, timeout=120
+    )
+    page = Page(shown.stdout)
+    assert all(name in page.text for name in (contig, gene, sample))
+    assert not page.tags.keys() & {"script", "i", "u"}
+    assert page.tags["img"] >= 6
