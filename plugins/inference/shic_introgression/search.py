@@ -1,0 +1,65 @@
+"""The analysis of one region, which the data and every simulated replicate go through alike."""
+
+from __future__ import annotations
+
+import attrs
+import numpy as np
+
+from shic_introgression.coancestry import Model
+from shic_introgression.cohort import Cohort, Flags, Indices
+from shic_introgression.surface import Grid, Surface, likelihood_surface
+
+MOST_IN_OUTGROUP = 0.02
+"""A candidate's source allele is at most this common in the outgroup."""
+
+
+@attrs.frozen(kw_only=True)
+class Search:
+    """Where the partition site may lie, and how it is chosen."""
+
+    start: int
+    end: int
+    most_candidates: int = 1
+    min_frequency: float = 0.05
+    """B must be this common in some admixed population."""
+
+    @property
+    def is_one_site(self) -> bool:
+        return self.end - self.start == 1
+
+    def candidates(self, cohort: Cohort) -> Indices:
+        """The sites at which B is commonest, or evenly spaced ones among equals."""
+        positions = cohort.genotypes.positions
+        inside = np.arange(*np.searchsorted(positions, (self.start, self.end)))
+        frequencies = cohort.take(inside).source_allele_frequencies()
+        admixed = np.nan_to_num(frequencies[:, :-2])
+        qualifies = (admixed.max(axis=1) >= self.min_frequency) & (frequencies[:, -2] > 0)
+        if not self.is_one_site:
+            qualifies &= (frequencies[:, -2] == 1) & (frequencies[:, -1] <= MOST_IN_OUTGROUP)
+        inside, heights = inside[qualifies], admixed[qualifies].mean(axis=1)
+        if len(inside) <= self.most_candidates:
+            return inside
+        # A selected haplotype carries many such sites. Spread over it, and keep its summit.
+        floor = min(0.9 * heights.max(), np.sort(heights)[-self.most_candidates])
+        plateau = inside[heights >= floor]
+        spread = plateau[np.linspace(0, len(plateau) - 1, self.most_candidates).round().astype(int)]
+        summit = inside[heights.argmax()]
+        spread[np.abs(spread - summit).argmin()] = summit
+        return spread
+
+
+def fit_candidates(
+    model: Model, grid: Grid, cohort: Cohort, used: Flags, candidates: Indices
+) -> list[Surface]:
+    """A surface for each candidate, from the sites that are `used`."""
+    sites, positions = cohort.take(used), cohort.genotypes.positions
+    return [
+        likelihood_surface(model, grid, sites.partitioned(int(positions[one]), cohort.states(one)))
+        for one in candidates
+    ]
+
+
+def best_of(surfaces: list[Surface]) -> Surface | None:
+    """The site at which selection gains most over that site's own null."""
+    usable = [surface for surface in surfaces if surface.is_usable]
+    return max(usable, key=lambda surface: surface.selection_ratio, default=None)
