@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from shic.data.genetic_map import GeneticMap
 from shic.data.genotypes import Bits, Genotypes, Samples, count_bits, pack_bits
-from shic.data.individuals import made_homozygous, without_phase
+from shic.data.individuals import made_homozygous, pseudo_haploids, without_phase
 from shic.data.intervals import Intervals
 from shic.data.rate_profiles import CELLS, draw_profile
 from shic.data.scenario import Scenario
@@ -37,13 +37,17 @@ class Damage:
         if flaws.mutation_variation:
             peak = float(self._mutation_profile().max())
             scenario = attrs.evolve(scenario, mutation_rate=scenario.mutation_rate * peak)
+        if flaws.pseudo_haploid:
+            unseen = flaws.ploidies_of(scenario.chromosomes).count(1)
+            partners = attrs.evolve(scenario.samples[-1], chromosomes=unseen)
+            scenario = attrs.evolve(scenario, samples=(*scenario.samples, partners))
         recombination = scenario.recombination
         if (template := self._template_map(scenario.length)) is not None:
             recombination = template.scaled(recombination.mean_rate / self._templates.map_rate)
         if flaws.recombination_variation:
             recombination = self._varied(recombination, scenario.length)
         if flaws.inbreeding:
-            recombination = recombination.scaled(1 - flaws.inbreeding)
+            recombination = recombination.scaled(flaws.outcrossing)
         if recombination is scenario.recombination:
             return scenario
         return attrs.evolve(scenario, recombination=recombination)
@@ -54,17 +58,19 @@ class Damage:
         if flaws.change_nothing:
             return genotypes
         rng = self._stream(_CALLS)
-        samples = Samples.numbered(flaws.ploidies_of(genotypes.chromosomes), flaws.phased)
+        samples = self._samples(genotypes.chromosomes)
         accessible = self._template_mask(genotypes.end)
         seen = np.flatnonzero(self._seen(rng, genotypes, accessible))
         positions, alleles = genotypes.positions[seen], genotypes.alleles.take(seen, axis=0)
+        if flaws.pseudo_haploid:
+            alleles = pseudo_haploids(rng, alleles, samples)
         if flaws.inbreeding:
             chances = self._templates.inbreeding
             inbred = rng.random(len(samples)) < (flaws.inbreeding if chances is None else chances)
             alleles = made_homozygous(alleles, samples, inbred)
         if share := flaws.mispolarised if flaws.polarised else 0.5:
             alleles = _swapped(alleles, samples, rng.random(len(alleles)) < share)
-        if not flaws.phased:
+        if not samples.phased:
             alleles = without_phase(alleles, samples)
         called = self._called(rng, samples, positions, genotypes.end)
         if called is not None:
@@ -84,6 +90,12 @@ class Damage:
     @property
     def _templates(self) -> Templates:
         return self.imperfections.templates or _NO_TEMPLATES
+
+    def _samples(self, simulated: int) -> Samples:
+        flaws = self.imperfections
+        if flaws.pseudo_haploid:
+            return Samples.numbered(flaws.ploidies or (1,) * (simulated // 2), False)
+        return Samples.numbered(flaws.ploidies_of(simulated), flaws.phased)
 
     def _stream(self, purpose: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, purpose])
@@ -175,7 +187,7 @@ class Damage:
         if self.imperfections.longest_gap is None:
             return accessible
         starts, ends = np.append(0, positions + 1), np.append(positions, length)
-        long = ends - starts > self.imperfections.longest_gap
+        long = ends - starts >= self.imperfections.longest_gap
         if not long.any():
             return accessible
         whole = Intervals.of(0, length) if accessible is None else accessible

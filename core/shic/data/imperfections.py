@@ -13,6 +13,7 @@ from shic.data.damage import Damage as Damage
 from shic.data.templates import Templates
 
 _MOST_PLOIDY = 64
+_LEAST_OUTCROSSING = 0.01
 
 
 def _share(default: float, help: str, at_most: float = 1) -> Any:
@@ -29,6 +30,9 @@ class Imperfections:
         "unphased, inbred or have missing calls.",
     )
     phased: bool = option(True, help="Whether it is known which chromosome carries an allele.")
+    pseudo_haploid: bool = option(
+        False, help="Whether each haploid is one allele drawn at each site from a diploid."
+    )
     polarised: bool = option(True, help="Whether the ancestral allele is known.")
     missing_rate: float = _share(0.0, "The share of individuals' calls that are missing.", 0.99)
     mispolarised: float = _share(0.0, "The share of SNPs with the wrong ancestral allele.", 0.5)
@@ -49,7 +53,7 @@ class Imperfections:
         0.0, "The standard deviation of the log recombination rate along a window.", 3
     )
     longest_gap: int | None = option(
-        None, help="A longer stretch without a SNP becomes inaccessible.", at_least=1
+        None, help="A stretch this long without a SNP becomes inaccessible.", at_least=1
     )
     templates: Templates | None = attrs.field(default=None, repr=False)
     """Pieces of a real genome. Their missing calls replace `missing_rate`."""
@@ -72,6 +76,11 @@ class Imperfections:
     def change_nothing(self) -> bool:
         return self == _NONE
 
+    @property
+    def outcrossing(self) -> float:
+        """The share of crossovers that fall between different haplotypes."""
+        return max(1 - self.inbreeding, _LEAST_OUTCROSSING)
+
     def ploidies_of(self, chromosomes: int) -> tuple[int, ...]:
         """How a sample of this many chromosomes is shared among individuals."""
         if self.ploidies:
@@ -81,7 +90,7 @@ class Imperfections:
                     "are simulated. Make them agree, or remove 'ploidies'."
                 )
             return self.ploidies
-        if self.phased and not self.inbreeding and not self.missing_rate:
+        if self.pseudo_haploid or (self.phased and not self.inbreeding and not self.missing_rate):
             return (1,) * chromosomes
         return (2,) * (chromosomes // 2) + (1,) * (chromosomes % 2)
 

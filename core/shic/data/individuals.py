@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from shic.data.genotypes import Bits, Samples, pack_bits
+from shic.data.genotypes import Bits, Samples, pack_bits, unpack_bits
 
 _ONE, _TOP = np.uint64(1), np.uint64(63)
 
@@ -58,3 +58,14 @@ def without_phase(alleles: Bits, samples: Samples) -> Bits:
             leaving = alleles & _moved_down(vacant)
             alleles = alleles ^ leaving | _moved_up(leaving)
     return alleles
+
+
+def pseudo_haploids(rng: np.random.Generator, alleles: Bits, samples: Samples) -> Bits:
+    """Each haploid's own allele or its partner's. The partners follow the sample in `alleles`."""
+    haploids = samples.offsets[:-1][samples.ploidies == 1]
+    sources = np.arange(samples.chromosomes)
+    sources[haploids] = samples.chromosomes + np.arange(len(haploids))
+    calls = unpack_bits(alleles, samples.chromosomes + len(haploids))
+    own, partners = pack_bits(calls[:, : samples.chromosomes]), pack_bits(calls[:, sources])
+    coins = rng.bit_generator.random_raw(own.shape)
+    return own & coins | partners & ~coins

@@ -1,69 +1,164 @@
-"""Simulations that match a genome."""
+"""Simulations that match a genome: its history, rates, window, and all that its data suffer."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
 
 from shic.base.page import ReportSection
-from shic.base.runtime import Runtime
+from shic.base.runtime import Runtime, seeded_generator
 from shic.components.kinds import Simulator
 from shic.data.demography import Demography
-from shic.data.distributions import Fixed
 from shic.data.imperfections import Imperfections
 from shic.data.priors import Priors
+from shic.survey import commentary
+from shic.survey.anchor import Anchor
+from shic.survey.assembly import Assembly, Tiling
+from shic.survey.first_look import FirstLook, take_first_look
+from shic.survey.history import History
 from shic.survey.options import FitOptions
+from shic.survey.sections import fit_sections
+from shic.survey.selection import age_prior, strength_prior
+from shic.survey.tuning import Tuner
+from shic.survey.window import Scale, WindowChooser
+
+if TYPE_CHECKING:
+    from shic.files import Contig, Genome
+
+NOMINAL_SIZE = 10_000
+"""Stands for N when nothing gives its real value. Only scaled results mean anything then."""
+_HISTORIES = 12
 
 
-@attrs.frozen(kw_only=True, eq=False)
+@attrs.frozen(kw_only=True, eq=False, slots=False)
 class Fit:
     priors: Priors
     imperfections: Imperfections
     natural_units: bool
+    """False if nothing anchors the scale, so that strength and age have scaled values only."""
     reference_size: float
-    sections: list[ReportSection]
+    """The N of scaled units: the constant number of diploids with the same diversity."""
     facts: dict[str, Any]
+    _draw: Callable[[], list[ReportSection]] = list
+
+    @cached_property
+    def sections(self) -> list[ReportSection]:
+        return self._draw()
 
 
 def fit_simulations(
-    genome: Any,
-    contigs: Sequence[Any],
+    genome: Genome,
+    contigs: Sequence[Contig],
     options: FitOptions,
     simulator: Simulator,
     runtime: Runtime,
     missing_flanks: bool,
+    priors: Priors | None = None,
 ) -> Fit:
-    """A constant size, or the given demography, at the longest contig's diversity."""
-    contig = max(contigs, key=lambda one: one.snps)
-    data = contig.genotypes(contig.start, min(contig.end, contig.start + 10**7)).segregating()
-    counts, totals = data.allele_counts(), data.called_counts()
-    differences = np.sum(2 * counts * (totals - counts) / (totals * (totals - 1)))
-    diversity = float(differences / data.accessible_counts((data.start, data.end))[0])
-    window = options.window or options.subwindows * 100_000
-    priors = Priors(
-        window=window,
-        subwindows=options.subwindows,
-        chromosomes=data.chromosomes,
-        demography=(options.demography or Demography.from_setting("equilibrium"),),
-        deme=options.deme,
-        mutation_rate=Fixed(options.mutation_rate or diversity / 40_000),
-        recombination_rate=Fixed(options.recombination_rate or 1e-8),
+    """Fit whatever `options` leave open to `contigs`, which share their samples.
+
+    With `missing_flanks`, the simulations include windows whose flanks are partly unusable.
+    Given `priors`, only the imperfections are fitted.
+    """
+    assembly = Assembly(contigs, genome.has_mask, options.min_accessible)
+    given = _given_priors(options) if priors is None else priors
+    fits_history = priors is None and options.demography is None
+    histories = _HISTORIES if fits_history else 1
+    look = take_first_look(assembly, genome.polarised, options.inbreeding, histories, runtime)
+    given = attrs.evolve(given, chromosomes=assembly.samples.chromosomes)
+    chooser = WindowChooser(
+        assembly=assembly,
+        subwindows=given.subwindows,
+        missing_flanks=missing_flanks,
+        prefers_human=not fits_history,
     )
-    imperfections = Imperfections(
-        ploidies=tuple(data.samples.ploidies.tolist()),
-        phased=data.samples.phased,
-        polarised=genome.polarised,
-        missing_rate=float(1 - totals.mean() / data.chromosomes),
-        longest_gap=window // 2 if genome.has_mask else 100 * (data.end - data.start) // len(data),
+    if priors is not None:
+        return _with_priors(look, chooser, given)
+    if fits_history:
+        given = attrs.evolve(given, demography=_fitted_demographies(look, NOMINAL_SIZE))
+    tuner = Tuner(
+        look=look,
+        priors=given,
+        size=NOMINAL_SIZE if fits_history else _history(given).pair_time / 2,
+        chooser=chooser,
+        anchor=Anchor(
+            options=options, map_rate=assembly.map_rate, outcrossing=look.flaws.outcrossing
+        ),
+        simulator=simulator,
+        rng=seeded_generator(runtime.seed, "survey", "pilot"),
     )
+    return _with_tuning(tuner, options, runtime)
+
+
+def _given_priors(options: FitOptions) -> Priors:
+    """The user's part of the priors, which is checked before any work."""
+    names = "window", "selection_coefficient", "fixation_time", "start_frequency"
+    given: dict[str, Any] = {"window": options.subwindows, "subwindows": options.subwindows}
+    given |= {name: getattr(options, name) for name in names if getattr(options, name) is not None}
+    if options.demography is not None:
+        given |= {"demography": (options.demography,), "deme": options.deme}
+    return Priors(**given)
+
+
+def _with_priors(look: FirstLook, chooser: WindowChooser, priors: Priors) -> Fit:
+    size = _history(priors).pair_time / 2
+    rng = np.random.default_rng(0)
+    mutation, recombination = (
+        float(np.median([prior.draw(rng) for _ in range(101)]))
+        for prior in (priors.mutation_rate, priors.recombination_rate)
+    )
+    scale = Scale.of(size, mutation, recombination * look.flaws.outcrossing, look.differences)
     return Fit(
         priors=priors,
-        imperfections=imperfections,
-        natural_units=options.demography is not None,
-        reference_size=10_000,
-        sections=[],
-        facts={"diversity": diversity},
+        imperfections=_scanned_flaws(look, chooser, chooser.check(priors.window, scale)),
+        natural_units=True,
+        reference_size=size,
+        facts=commentary.observed_facts(look),
     )
+
+
+def _with_tuning(tuner: Tuner, options: FitOptions, runtime: Runtime) -> Fit:
+    look, tuned = tuner.look, tuner.tune()
+    anchored = tuner.anchor.apply(tuned.rates, tuner.size)
+    scale = tuner.scale(anchored.rates, anchored.size)
+    priors = attrs.evolve(tuner.priors, window=tuned.tiling.window)
+    if options.demography is None:
+        priors = attrs.evolve(priors, demography=_fitted_demographies(look, anchored.size))
+    priors = attrs.evolve(
+        priors,
+        selection_coefficient=options.selection_coefficient
+        or strength_prior(scale.rho * priors.subwindow_length, anchored.size),
+        fixation_time=options.fixation_time or age_prior(_history(priors)),
+    )
+    flaws = _scanned_flaws(look, tuner.chooser, tuned.tiling)
+    priors, flaws = anchored.rates.applied(priors, flaws)
+    notes = commentary.describe(options, priors, flaws, anchored, scale)
+    for note in notes:
+        runtime.tell(note)
+    tuner.anchor.warn_of_conflicts(anchored, runtime)
+    commentary.warn_of_doubts(tuner, tuned, anchored, scale, runtime)
+    return Fit(
+        priors=priors,
+        imperfections=flaws,
+        natural_units=anchored.natural_units,
+        reference_size=anchored.size,
+        facts=commentary.observed_facts(look) | commentary.fitted_facts(tuned, anchored, scale),
+        draw=partial(fit_sections, tuned, priors, anchored.size, anchored.natural_units, notes),
+    )
+
+
+def _scanned_flaws(look: FirstLook, chooser: WindowChooser, tiling: Tiling) -> Imperfections:
+    return look.flaws_of(tiling.scanned_windows(chooser.usable_flanks), tiling)
+
+
+def _fitted_demographies(look: FirstLook, size: float) -> tuple[Demography, ...]:
+    return tuple(history.as_demography(size) for history in look.spectrum.histories)
+
+
+def _history(priors: Priors) -> History:
+    demography = priors.demography[0]
+    return History.of_deme(demography, demography.sampled_deme(priors.deme))

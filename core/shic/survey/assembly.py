@@ -1,0 +1,182 @@
+"""Where a genome has data, and a bounded sample of its windows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from shic.data.gaps import longest_gap
+from shic.data.genetic_map import GeneticMap
+from shic.data.genotypes import Genotypes, Samples
+from shic.data.intervals import Intervals
+
+if TYPE_CHECKING:
+    from shic.files import Contig
+
+_MOST_WINDOWS, _FEWEST_WINDOWS = 400, 16
+_MOST_SNPS, _MOST_PACKED_BYTES = 1_500_000, 100_000_000
+_MOST_CONTIGS = 2000
+_ANY_WINDOW = 2**62
+
+
+@attrs.frozen(eq=False, slots=False)
+class Assembly:
+    """Contigs that share their samples."""
+
+    contigs: Sequence[Contig]
+    has_mask: bool
+    min_accessible: float
+
+    @property
+    def samples(self) -> Samples:
+        return self.contigs[0].samples
+
+    @cached_property
+    def surveyed(self) -> list[Contig]:
+        """The contigs with SNPs or, of very many, the longest half and a sample of the rest."""
+        ranked = sorted((one for one in self.contigs if one.snps), key=lambda one: -one.snps)
+        if len(ranked) <= _MOST_CONTIGS:
+            return ranked
+        half = _MOST_CONTIGS // 2
+        return ranked[:half] + [ranked[half + i] for i in evenly(len(ranked) - half, half)]
+
+    @cached_property
+    def weights(self) -> NDArray[np.float64]:
+        """How many contigs each surveyed one stands for."""
+        weights = np.ones(len(self.surveyed))
+        left_out = sum(one.snps > 0 for one in self.contigs) - len(weights)
+        weights[_MOST_CONTIGS // 2 :] += left_out / (_MOST_CONTIGS // 2)
+        return weights
+
+    @cached_property
+    def snps(self) -> int:
+        return sum(one.snps for one in self.contigs)
+
+    @cached_property
+    def bases(self) -> float:
+        """Accessible bases, without long stretches that have no records."""
+        gap = _ANY_WINDOW
+        for _ in range(3):
+            spans = (_accessible(one, np.array([one.start, one.end]), gap) for one in self.surveyed)
+            bases = max(float(self.weights @ np.concatenate(list(spans))), 1)
+            gap = longest_gap(False, _ANY_WINDOW, self.snps / bases)
+        return bases
+
+    @property
+    def snps_per_base(self) -> float:
+        return self.snps / self.bases
+
+    @cached_property
+    def map_rate(self) -> float | None:
+        """The mean recombination rate of the contigs that have a map."""
+        pieces = [
+            one.genetic_map.piece(*_mapped_span(one, one.genetic_map))
+            for one in self.surveyed
+            if one.genetic_map is not None
+        ]
+        morgans = sum(piece.total for piece in pieces)
+        return morgans / sum(float(piece.positions[-1]) for piece in pieces) if morgans else None
+
+    def tiled(self, subwindow: int, subwindows: int) -> Tiling:
+        gap = longest_gap(self.has_mask, subwindow * subwindows, self.snps_per_base)
+        return Tiling(self, subwindow, subwindows, gap)
+
+
+@attrs.frozen(eq=False, slots=False)
+class Tiling:
+    """An assembly cut into subwindows."""
+
+    assembly: Assembly
+    subwindow: int
+    subwindows: int
+    longest_gap: int
+
+    @property
+    def window(self) -> int:
+        return self.subwindow * self.subwindows
+
+    def is_usable(self, accessible_sites: NDArray[np.int64]) -> NDArray[np.bool_]:
+        return accessible_sites >= max(self.assembly.min_accessible * self.subwindow, 1)
+
+    def callable_share(self, usable_flanks: float) -> float:
+        """The share of the accessible bases in subwindows with this share of usable flanks."""
+        bases = [sites[self._is_callable(sites, usable_flanks)].sum() for sites in self._sites]
+        return min(float(self.assembly.weights @ bases) / self.assembly.bases, 1.0)
+
+    def scanned_windows(self, usable_flanks: float) -> list[Genotypes]:
+        """A sample of the windows that a scan would call."""
+        centres = [np.flatnonzero(self._is_callable(one, usable_flanks)) for one in self._sites]
+        return list(self._read([found - self.subwindows // 2 for found in centres]))
+
+    def separate_windows(self) -> list[Genotypes]:
+        """A sample of windows that do not overlap, each with a usable subwindow."""
+        firsts = []
+        for sites in self._sites:
+            usable = np.flatnonzero(self.is_usable(sites))
+            offsets = (usable - usable[:1].sum()) // self.subwindows * self.subwindows
+            firsts.append(usable[:1].sum() + np.unique(offsets))
+        return list(self._read(firsts))
+
+    @cached_property
+    def _sites(self) -> list[NDArray[np.int64]]:
+        """The accessible bases of each subwindow of each surveyed contig."""
+        return [
+            _accessible(one, self._edges(one), self.longest_gap) for one in self.assembly.surveyed
+        ]
+
+    def _edges(self, contig: Contig) -> NDArray[np.int64]:
+        first = contig.start // self.subwindow * self.subwindow
+        return np.arange(first, contig.end + self.subwindow, self.subwindow)
+
+    def _is_callable(self, sites: NDArray[np.int64], usable_flanks: float) -> NDArray[np.bool_]:
+        usable, reach = self.is_usable(sites), self.subwindows // 2
+        around = np.convolve(usable, np.ones(self.subwindows, int))[reach : reach + len(usable)]
+        return usable & (around - 1 >= usable_flanks * (self.subwindows - 1))
+
+    def _read(self, firsts: list[NDArray[np.int64]]) -> Iterator[Genotypes]:
+        """An even sample of the windows that begin at these subwindows of each contig."""
+        assembly = self.assembly
+        owners = np.repeat(np.arange(len(firsts)), [len(found) for found in firsts])
+        if not len(owners):
+            return
+        row_bytes = 16 * -(-assembly.samples.chromosomes // 64)
+        snps = min(_MOST_SNPS, _MOST_PACKED_BYTES // row_bytes)
+        affordable = int(snps / (assembly.snps_per_base * self.window))
+        count = min(max(affordable, _FEWEST_WINDOWS), _MOST_WINDOWS, len(owners))
+        reach = np.cumsum(assembly.weights[owners])
+        chosen = np.unique(np.searchsorted(reach, (np.arange(count) + 0.5) * reach[-1] / count))
+        gaps: dict[int, Intervals] = {}
+        for owner, first in zip(owners[chosen], np.concatenate(firsts)[chosen], strict=True):
+            contig = assembly.surveyed[owner]
+            if owner not in gaps:
+                gaps[owner] = contig.empty_stretches(self.longest_gap)
+            start = int(contig.start // self.subwindow + first) * self.subwindow
+            end = start + self.window
+            inside = contig.genotypes(max(start, contig.start), min(end, contig.end))
+            present = Intervals.of(start, end).without(gaps[owner].clip(start, end))
+            window = inside.between(start, end).masked(present).segregating()
+            yield attrs.evolve(window, genetic_map=contig.genetic_map, probabilities=None)
+
+
+def evenly(available: int, wanted: int) -> NDArray[np.int64]:
+    """Up to `wanted` indices, spread over `available`."""
+    count = min(available, wanted)
+    return ((np.arange(count) + 0.5) * available / max(count, 1)).astype(np.int64)
+
+
+def _accessible(contig: Contig, edges: NDArray[np.int64], gap: int) -> NDArray[np.int64]:
+    """Accessible bases between edges: an upper bound where gaps and the mask both take some."""
+    with_records = np.diff(edges) - contig.empty_stretches(gap).counts(edges)
+    return np.minimum(contig.accessible_counts(edges), with_records)
+
+
+def _mapped_span(contig: Contig, genetic_map: GeneticMap) -> tuple[float, float]:
+    """The part of the contig that the map covers, or all of it if there is none."""
+    start = max(contig.start, float(genetic_map.positions[0]))
+    end = min(contig.end, float(genetic_map.positions[-1]))
+    return (start, end) if start < end else (contig.start, contig.end)

@@ -1,0 +1,150 @@
+"""What the data suffer and their spectrum, from a sample of windows."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import attrs
+import numpy as np
+
+from shic.base.errors import ShicError
+from shic.base.runtime import Runtime, seeded_generator
+from shic.data.genotypes import Genotypes
+from shic.data.imperfections import Imperfections
+from shic.survey.assembly import Assembly, Tiling
+from shic.survey.cutting import cut_templates, missing_share
+from shic.survey.kinship import Dosages, Inbreeding, estimate_inbreeding, warn_of_kinship
+from shic.survey.spectrum_fit import SpectrumFit, fit_spectrum
+from shic.survey.window import probe_tiling
+
+_FEWEST_CHROMOSOMES, _FEW_CHROMOSOMES = 8, 20
+_FEWEST_SNPS = 100
+_MANY_MISPOLARISED = 0.1
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class FirstLook:
+    tiling: Tiling
+    windows: Sequence[Genotypes]
+    flaws: Imperfections
+    """Without what depends on the window."""
+    inbreeding: Inbreeding
+    spectrum: SpectrumFit
+    differences: float
+    """Between two chromosomes, per accessible base, as observed."""
+
+    def flaws_of(self, windows: Sequence[Genotypes], tiling: Tiling) -> Imperfections:
+        """With templates cut from these windows."""
+        return _with_templates(self.flaws, windows, tiling, self.inbreeding)
+
+
+def take_first_look(
+    assembly: Assembly,
+    polarised: bool,
+    given_inbreeding: float | None,
+    histories: int,
+    runtime: Runtime,
+) -> FirstLook:
+    samples = assembly.samples
+    _require_enough(assembly, runtime)
+    tiling = probe_tiling(assembly)
+    windows = tiling.separate_windows()
+    _require_snps(sum(map(len, windows)))
+    dosages = Dosages.sampled_from(windows)
+    inbreeding = estimate_inbreeding(dosages)
+    warn_of_kinship(dosages, inbreeding, runtime)
+    if given_inbreeding is not None:
+        inbreeding = Inbreeding(inbreeding.estimate, given_inbreeding)
+    flaws = Imperfections(
+        ploidies=tuple(samples.ploidies.tolist()),
+        phased=samples.phased,
+        pseudo_haploid=any(one.ploidy == 1 and not one.phased for one in samples.individuals),
+        polarised=polarised,
+        missing_rate=min(round(missing_share(windows), 4), 0.99),
+        inbreeding=round(inbreeding.simulated, 3),
+    )
+    rng = seeded_generator(runtime.seed, "survey", "spectrum")
+    with_templates = _with_templates(flaws, windows, tiling, inbreeding)
+    spectrum = fit_spectrum(windows, with_templates, histories, rng)
+    flaws = attrs.evolve(
+        flaws,
+        mispolarised=spectrum.mispolarised,
+        min_frequency=spectrum.min_frequency,
+        rare_kept=spectrum.rare_kept,
+    )
+    _tell(flaws, runtime)
+    return FirstLook(
+        tiling=tiling,
+        windows=windows,
+        flaws=flaws,
+        inbreeding=inbreeding,
+        spectrum=spectrum,
+        differences=_differences(windows),
+    )
+
+
+def _with_templates(
+    flaws: Imperfections, windows: Sequence[Genotypes], tiling: Tiling, inbreeding: Inbreeding
+) -> Imperfections:
+    templates = cut_templates(
+        windows, tiling.subwindows, tiling.assembly.map_rate, inbreeding.individuals
+    )
+    return attrs.evolve(flaws, templates=templates, longest_gap=tiling.longest_gap)
+
+
+def _differences(windows: Sequence[Genotypes]) -> float:
+    differences = bases = 0.0
+    for window in windows:
+        counts, totals = window.allele_counts(), window.called_counts()
+        differences += np.sum(2 * counts * (totals - counts) / (totals * (totals - 1)))
+        bases += window.accessible_counts((window.start, window.end))[0]
+    return float(differences / bases)
+
+
+def _require_enough(assembly: Assembly, runtime: Runtime) -> None:
+    samples = assembly.samples
+    held = f"{len(samples)} sample(s) with {samples.chromosomes} chromosome(s)"
+    if samples.chromosomes < _FEWEST_CHROMOSOMES:
+        raise ShicError(
+            f"Too few samples to scan: {held}. A sweep shows in how chromosomes of one population "
+            f"resemble each other, which takes at least {_FEWEST_CHROMOSOMES}, and better "
+            f"{_FEW_CHROMOSOMES} or more. Add samples, or choose a larger population."
+        )
+    _require_snps(assembly.snps)
+    if samples.chromosomes < _FEW_CHROMOSOMES:
+        runtime.warn(
+            "few_samples", f"With only {held}, expect to find strong, recent sweeps alone."
+        )
+
+
+def _require_snps(snps: int) -> None:
+    if snps < _FEWEST_SNPS:
+        raise ShicError(
+            f"Too few SNPs to scan: {snps:,} vary among the samples in continuous sequence. A scan "
+            "needs thousands. Give a longer region or the whole genome, without thinning."
+        )
+
+
+def _tell(flaws: Imperfections, runtime: Runtime) -> None:
+    if flaws.inbreeding:
+        runtime.tell(f"F_IS is {flaws.inbreeding:.2f}, so the simulations are inbred alike.")
+    if flaws.missing_rate:
+        runtime.tell(
+            f"{flaws.missing_rate:.2%} of calls are missing, and the simulations lose calls in the "
+            "same patterns."
+        )
+    if flaws.min_frequency or flaws.rare_kept:
+        floor = f"no minor allele is rarer than {flaws.min_frequency:.2%}"
+        thinned = f"too few SNPs have up to {len(flaws.rare_kept)} copies of the minor allele"
+        signs = [floor] * bool(flaws.min_frequency) + [thinned] * bool(flaws.rare_kept)
+        runtime.warn(
+            "filtered_spectrum",
+            f"Rare variants seem to have been filtered out: {' and '.join(signs)}. The "
+            "simulations are filtered alike, but unfiltered calls would give more power.",
+        )
+    if flaws.mispolarised > _MANY_MISPOLARISED:
+        runtime.warn(
+            "mispolarised",
+            f"High-frequency derived alleles are as common as if {flaws.mispolarised:.0%} of "
+            "ancestral alleles were wrong. That is simulated. Check their source, or give --folded.",
+        )

@@ -1,0 +1,42 @@
+"""Priors on selection that follow from the window and the population."""
+
+from __future__ import annotations
+
+import math
+
+from shic.data.distributions import LogUniform, Prior, Uniform
+from shic.survey.history import History
+
+_FOOTPRINTS = 0.3, 5.0
+"""In subwindows: how far from the selected site diversity is half restored."""
+_WEAKEST_ALPHA, _LEAST_RANGE, _STRONGEST = 25, 10, 1.0
+_OLDEST = 0.1
+"""A sweep's signal fades as lineages coalesce after it, and as mutations accumulate."""
+
+
+def strength_prior(rho_per_subwindow: float, size: float) -> Prior:
+    """Sweeps from those that one subwindow can show to those that fill the window."""
+    weakest, strongest = (_alpha(rho_per_subwindow * reach) for reach in _FOOTPRINTS)
+    low = max(weakest, _WEAKEST_ALPHA) / (2 * size)
+    high = min(max(strongest / (2 * size), _LEAST_RANGE * low), _STRONGEST)
+    return LogUniform(_rounded(min(low, high / _LEAST_RANGE)), _rounded(high))
+
+
+def age_prior(history: History) -> Prior:
+    """Takes a history in generations."""
+    return Uniform(0, _rounded(min(history.time_of_hazard(_OLDEST), _OLDEST * history.pair_time)))
+
+
+def _alpha(rho: float) -> float:
+    """The 2Ns at which diversity is halved at this distance, in 4Nr.
+
+    Both of two lineages stay with a sweep with probability exp(-rho ln(2 alpha) / alpha).
+    """
+    alpha = 100.0
+    for _ in range(8):
+        alpha = max(rho * math.log(2 * alpha) / math.log(2), 2)
+    return alpha
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.2g}")

@@ -1,0 +1,153 @@
+"""Size histories, a frequency filter and a rate of wrong ancestral alleles, from the spectrum."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import least_squares
+
+from shic.data.genotypes import Genotypes
+from shic.data.imperfections import Imperfections
+from shic.survey.history import BranchLengths, History
+from shic.survey.kinship import minor_frequencies
+from shic.survey.spectrum import Bins, Response
+
+_EPOCHS = 14
+_OLDEST_CHANGE = 2.5
+_SIZE_BOUNDS = np.log([0.02, 200])
+_STEP_SCALE = 0.5
+"""The usual change in log size between epochs. Much larger steps cost only linearly."""
+_LEAST_ERROR = 0.007
+_MISPOLARISED_SCALE, _LEAST_MISPOLARISED = 0.03, 0.002
+_HIGHEST_FILTER = 0.25
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class SpectrumFit:
+    bins: Bins
+    histories: tuple[History, ...]
+    """The best fit, then fits to resampled windows."""
+    diversity: float
+    """Pairwise differences per base, as they were before any filter."""
+    mispolarised: float
+    min_frequency: float
+    rare_kept: tuple[float, ...]
+
+
+@attrs.frozen(eq=False)
+class _Model:
+    response: Response
+    lengths: BranchLengths
+    used: NDArray[np.bool_]
+    errors: NDArray[np.float64]
+    """Of each bin's log share."""
+
+    def expected(self, history: History, mispolarised: float) -> NDArray[np.float64]:
+        """SNPs in each bin, for each pairwise difference."""
+        spectrum = self.lengths.under(history) @ self.response.matrix / (2 * history.pair_time)
+        return np.maximum((1 - mispolarised) * spectrum + mispolarised * spectrum[::-1], 1e-12)
+
+    def fit(self, observed: NDArray[np.float64], offset: float) -> tuple[History, float]:
+        """`offset`, from -0.5 to 0.5, moves the epochs' bounds by that share of an epoch."""
+        bins = self.response.bins
+        bounds = np.geomspace(min(0.5 / bins.chromosomes, 0.01), _OLDEST_CHANGE, _EPOCHS - 1)
+        times = np.append(0, bounds * (bounds[1] / bounds[0]) ** offset)
+        logs, weights = np.log(observed[self.used] + 0.5), 1 / self.errors[self.used]
+
+        def unpacked(parameters: NDArray[np.float64]) -> tuple[History, float]:
+            return History(times, np.exp(parameters[:-1])), parameters[-1] * bins.polarised
+
+        def residuals(parameters: NDArray[np.float64]) -> NDArray[np.float64]:
+            history, mispolarised = unpacked(parameters)
+            misfit = logs - np.log(self.expected(history, mispolarised)[self.used])
+            misfit = (misfit - misfit @ weights**2 / (weights @ weights)) * weights
+            steps = np.diff(parameters[:-1]) / _STEP_SCALE
+            roughness = steps * np.sqrt(2 / (1 + np.sqrt(1 + steps**2)))
+            # The spectrum's shape fixes no scale, so a pair's mean time is held at 1.
+            anchors = 10 * np.log(history.pair_time), parameters[-1] / _MISPOLARISED_SCALE
+            return np.concatenate([misfit, roughness, anchors])
+
+        low, high = (np.full(_EPOCHS, bound) for bound in _SIZE_BOUNDS)
+        found = least_squares(
+            residuals,
+            np.append(np.zeros(_EPOCHS), 0.005),
+            bounds=(np.append(low, 0), np.append(high, 0.5)),
+            x_scale=np.append(np.ones(_EPOCHS), 0.02),
+            ftol=1e-4,
+            max_nfev=40,
+        )
+        return unpacked(found.x)
+
+
+def fit_spectrum(
+    windows: Sequence[Genotypes], flaws: Imperfections, histories: int, rng: np.random.Generator
+) -> SpectrumFit:
+    bins = Bins.suiting(windows[0].chromosomes, flaws.polarised, flaws.inbreeding)
+    blocks = bins.of_windows(windows)
+    observed = blocks.sum(axis=0)
+    response = Response.measured(bins, flaws, rng)
+    min_frequency = _hard_filter(windows, response)
+    response = response.above(min_frequency)
+    thinned = _thinned_bins(bins.folded(blocks), response)
+    possible = response.matrix.sum(axis=0) * observed.sum() > 5 * response.matrix.sum()
+    used = possible & ~bins.unfolded(np.arange(len(bins.edges) - 1) < thinned)
+    lengths = BranchLengths.at(response.true_counts, bins.chromosomes)
+    model = _Model(response, lengths, used if used.any() else ~used, _log_errors(blocks))
+    best, mispolarised = model.fit(observed, 0)
+    resampled = (
+        model.fit(blocks[rng.integers(len(blocks), size=len(blocks))].sum(axis=0), offset)[0]
+        for offset in np.linspace(-0.5, 0.5, histories - 1)
+    )
+    expected = model.expected(best, mispolarised)
+    differences = observed[model.used].sum() / expected[model.used].sum()
+    kept = np.minimum(bins.folded(observed) / bins.folded(expected) / differences, 1)
+    bases = sum(int(one.accessible_counts((one.start, one.end))[0]) for one in windows)
+    return SpectrumFit(
+        bins=bins,
+        histories=(best, *resampled),
+        diversity=float(differences / bases),
+        mispolarised=round(float(mispolarised), 4) * (mispolarised > _LEAST_MISPOLARISED),
+        min_frequency=min_frequency,
+        rare_kept=tuple(kept[bins.of_copies(np.arange(1, bins.edges[thinned]))].round(3).tolist()),
+    )
+
+
+def _log_errors(blocks: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The standard error of each bin's log share, from its spread among windows."""
+    totals = blocks.sum(axis=0) + 0.5
+    deviations = blocks - np.outer(blocks.sum(axis=1), totals / totals.sum())
+    variances = np.maximum(np.sum(deviations**2, axis=0), totals) / totals**2
+    return np.sqrt(variances + _LEAST_ERROR**2)
+
+
+def _hard_filter(windows: Sequence[Genotypes], response: Response) -> float:
+    """The lowest minor allele frequency, if a constant size would give many lower ones."""
+    frequencies = np.concatenate([minor_frequencies(window) for window in windows])
+    lowest = float(frequencies.min())
+    constant = 1 / response.true_counts
+    kept = (constant @ response.above(lowest).matrix).sum() / (constant @ response.matrix).sum()
+    lost = 1 - kept
+    return lowest if lost > 0.02 and lost * len(frequencies) > 30 else 0.0
+
+
+def _thinned_bins(blocks: NDArray[np.float64], response: Response) -> int:
+    """How many of the first folded bins hold too few SNPs for any history of one population.
+
+    Whatever its sizes, rarer variants are at least as many as commoner ones.
+    """
+    bins = response.bins
+    flat = bins.folded(response.matrix.sum(axis=0))
+    rare = bins.edges[:-1] <= max(_HIGHEST_FILTER * bins.chromosomes, bins.edges[:2].max())
+    tested = np.flatnonzero(rare & (flat > 0.02 * flat.max()) | rare & (blocks.sum(axis=0) > 0))
+    if len(tested) < 2:
+        return 0
+    density = blocks.sum(axis=0)[tested] / np.maximum(flat[tested], 1e-9)
+    margin = np.exp(2 * _log_errors(blocks)[tested])
+    peak = int(np.argmax(density / margin))
+    if density[0] * margin[0] >= 0.9 * density[peak] / margin[peak]:
+        return 0
+    # The peak has usually lost some too.
+    return int(min(tested[peak] + 1, len(flat) - 2))

@@ -1,0 +1,113 @@
+"""SNP density and linkage disequilibrium, measured alike in real and simulated windows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from shic.data.genotypes import Genotypes
+from shic.survey.assembly import Tiling, evenly
+from shic.survey.kinship import individual_copies, minor_frequencies
+from shic.survey.spectrum import Bins
+
+DISTANCE_EDGES = 2.0 ** np.arange(-8, 3)
+"""In subwindows."""
+_LOCAL = slice(3, 8)
+"""The distance bins that describe one subwindow."""
+_PAIRS_PER_SUBWINDOW = 300
+_COMMON = 0.1
+_MOST_CHROMOSOMES = 256
+_TRIMMED = 0.15
+
+
+@attrs.frozen(eq=False, slots=False)
+class Summary:
+    """Arrays start with windows by subwindows."""
+
+    log_density: NDArray[np.float64]
+    """Of SNPs per accessible base. NaN for a subwindow that is not usable."""
+    r2_sums: NDArray[np.float64]
+    """For each bin of distance, over pairs of common SNPs whose first is in the subwindow."""
+    pairs: NDArray[np.float64]
+    spectrum: NDArray[np.float64]
+    """Of all windows together."""
+
+    @classmethod
+    def of(
+        cls, windows: Iterable[Genotypes], tiling: Tiling, bins: Bins, rng: np.random.Generator
+    ) -> Summary:
+        rows = [
+            (_log_density(one, tiling), *_r2(one, tiling, rng), bins.of_windows([one])[0])
+            for one in windows
+        ]
+        density, sums, pairs, spectra = map(np.array, zip(*rows, strict=True))
+        usable = ~np.isnan(density)[..., None]
+        return cls(density, sums * usable, pairs * usable, spectra.sum(axis=0))
+
+    @cached_property
+    def log_linkage(self) -> NDArray[np.float64]:
+        """Each subwindow's r² against the mean at the same distances. NaN with few pairs."""
+        means = self.r2_sums.sum(axis=(0, 1)) / np.maximum(self.pairs.sum(axis=(0, 1)), 1)
+        expected = self.pairs[..., _LOCAL] @ means[_LOCAL]
+        ratios = self.r2_sums[..., _LOCAL].sum(axis=2) / np.maximum(expected, 1e-9)
+        enough = self.pairs[..., _LOCAL].sum(axis=2) >= 10
+        return np.where(enough, np.log(np.maximum(ratios, 0.01)), np.nan)
+
+    def decay(self, windows: NDArray[np.int64] | slice = slice(None)) -> NDArray[np.float64]:
+        """Mean r² by distance, without the subwindows of highest LD, which may hold sweeps."""
+        linkage = np.nan_to_num(self.log_linkage[windows])
+        usable = ~np.isnan(self.log_density[windows])
+        kept = linkage <= (np.quantile(linkage[usable], 1 - _TRIMMED) if usable.any() else 0)
+        pairs = self.pairs[windows][kept].sum(axis=0)
+        sums = self.r2_sums[windows][kept].sum(axis=0)
+        return np.where(pairs >= 20, sums / np.maximum(pairs, 1), np.nan)
+
+
+def _log_density(window: Genotypes, tiling: Tiling) -> NDArray[np.float64]:
+    edges = window.start + tiling.subwindow * np.arange(tiling.subwindows + 1)
+    sites = window.accessible_counts(edges)
+    snps = np.diff(np.searchsorted(window.positions, edges))
+    return np.where(tiling.is_usable(sites), np.log((snps + 0.5) / np.maximum(sites, 1)), np.nan)
+
+
+def _r2(
+    window: Genotypes, tiling: Tiling, rng: np.random.Generator
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Subwindows by distances: the sum of r² over random pairs of common SNPs, and their number."""
+    shape = tiling.subwindows, len(DISTANCE_EDGES) - 1
+    common = window.take(np.flatnonzero(minor_frequencies(window) >= _COMMON))
+    if len(common) < 2:
+        return np.zeros(shape), np.zeros(shape)
+    places = (common.positions - window.start) / tiling.subwindow
+    first = evenly(len(common) * 20, _PAIRS_PER_SUBWINDOW * tiling.subwindows) // 20
+    reaches = np.exp(rng.uniform(*np.log(DISTANCE_EDGES[[0, -1]]), len(first)))
+    second = np.minimum(np.searchsorted(places, places[first] + reaches), len(common) - 1)
+    distances = np.searchsorted(DISTANCE_EDGES, places[second] - places[first]) - 1
+    kept = (distances >= 0) & (distances < shape[1]) & (places[second] >= places[first] + reaches)
+    first, second = first[kept], second[kept]
+    cells = places[first].astype(np.int64) * shape[1] + distances[kept]
+    scores = _standard_scores(common)
+    r2 = np.einsum("ij,ij->i", scores[first], scores[second]) ** 2
+    sums, pairs = (np.bincount(cells, weights, np.prod(shape)) for weights in (r2, None))
+    return sums.reshape(shape), pairs.reshape(shape).astype(np.float64)
+
+
+def _standard_scores(genotypes: Genotypes) -> NDArray[np.float32]:
+    """Rows whose products are correlations: of haplotypes or, without phase, of individuals."""
+    if genotypes.chromosomes > _MOST_CHROMOSOMES:
+        offsets = genotypes.samples.offsets
+        individuals = int(np.searchsorted(offsets, _MOST_CHROMOSOMES))
+        genotypes = genotypes.of_individuals(evenly(len(offsets) - 1, individuals).tolist())
+    matrix = genotypes.matrix()
+    if genotypes.samples.phased:
+        values, called = (matrix > 0).astype(np.float32), matrix >= 0
+    else:
+        copies, called = individual_copies(matrix, genotypes.samples)
+        values = copies / genotypes.samples.ploidies.astype(np.float32)
+    known = called.astype(np.float32)
+    values -= known * (values.sum(axis=1) / np.maximum(known.sum(axis=1), 1))[:, None]
+    return values / np.maximum(np.linalg.norm(values, axis=1, keepdims=True), 1e-9)

@@ -1,0 +1,94 @@
+"""Choose the window and tune the rates, each of which depends on the other."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import attrs
+import numpy as np
+
+from shic.components.kinds import Simulator
+from shic.data.genotypes import Genotypes
+from shic.data.priors import Priors
+from shic.survey.anchor import Anchor
+from shic.survey.assembly import Tiling
+from shic.survey.first_look import FirstLook
+from shic.survey.rates import Pilot, Rates
+from shic.survey.summaries import Summary
+from shic.survey.window import Scale, WindowChooser
+
+_QUICK_RUN, _FULL_RUN = 40, 250
+_SECONDS_PER_RUN = 1.2
+_FIRST_GUESS = 0.5
+"""Of rho over theta."""
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Tuned:
+    tiling: Tiling
+    rates: Rates
+    pilot: Pilot
+    simulated: Summary
+    """The last pilot run."""
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Tuner:
+    look: FirstLook
+    priors: Priors
+    size: float
+    """The constant size with the diversity of the priors' demography."""
+    chooser: WindowChooser
+    anchor: Anchor
+    simulator: Simulator
+    rng: np.random.Generator
+
+    def tune(self) -> Tuned:
+        look = self.look
+        mutation = look.spectrum.diversity / (4 * self.size)
+        rates = Rates(
+            mutation=mutation, recombination=_FIRST_GUESS * mutation / look.flaws.outcrossing
+        )
+        pilot = self._pilot(look.tiling, look.windows)
+        rates = pilot.with_levels(rates, pilot.run(rates, _QUICK_RUN), 100)
+        for _ in range(2):
+            chosen = self._window(rates)
+            tiling = self.chooser.affordable(chosen, self.scale(rates, self.size))
+            if tiling is pilot.tiling:
+                break
+            pilot = self._pilot(tiling, tiling.separate_windows())
+            rates = pilot.with_levels(rates, pilot.run(rates, _QUICK_RUN), 3)
+        for _ in range(2):
+            simulated = self._full_run(pilot, rates)
+            rates = pilot.with_variation(pilot.with_levels(rates, simulated, 2), simulated)
+        if rates.mutation_variances.any() or rates.recombination_variances.any():
+            simulated = self._full_run(pilot, rates)
+            rates = pilot.with_levels(rates, simulated, 2)
+        rates = pilot.with_errors(rates, simulated)
+        return Tuned(tiling=chosen, rates=rates, pilot=pilot, simulated=simulated)
+
+    def scale(self, rates: Rates, size: float) -> Scale:
+        recombination = rates.recombination * self.look.flaws.outcrossing
+        return Scale.of(size, rates.mutation, recombination, self.look.differences)
+
+    def _window(self, rates: Rates) -> Tiling:
+        anchored = self.anchor.apply(rates, self.size)
+        scale, given = self.scale(anchored.rates, anchored.size), self.anchor.options.window
+        return self.chooser.choose(scale) if given is None else self.chooser.check(given, scale)
+
+    def _pilot(self, tiling: Tiling, windows: Sequence[Genotypes]) -> Pilot:
+        bins = self.look.spectrum.bins
+        return Pilot(
+            real=Summary.of(windows, tiling, bins, self.rng),
+            priors=attrs.evolve(self.priors, window=tiling.window, subwindows=tiling.subwindows),
+            flaws=self.look.flaws_of(windows, tiling),
+            tiling=tiling,
+            bins=bins,
+            simulator=self.simulator,
+            rng=self.rng,
+        )
+
+    def _full_run(self, pilot: Pilot, rates: Rates) -> Summary:
+        seconds = self.scale(rates, self.size).seconds(pilot.tiling.window, self.priors.chromosomes)
+        useful = min(_SECONDS_PER_RUN / seconds, 60 + 4 * len(pilot.real.log_density))
+        return pilot.run(rates, int(np.clip(useful, _QUICK_RUN, _FULL_RUN)))
