@@ -1,4 +1,4 @@
-"""Demographies: a built-in name, a Demes file, or a Demes graph written in place."""
+"""Demographies: a built-in or stdpopsim name, a Demes file, or a graph written in place."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ import attrs
 from shic.base.errors import ShicError, unknown_name
 from shic.base.options import guess_scalars, plain_settings
 from shic.base.yaml_file import read_yaml
+from shic.data.catalogue import catalogue_graph, is_catalogue_name
 
 if TYPE_CHECKING:
     import demes
@@ -35,8 +36,13 @@ class Demography:
         built_in = {path.stem: path for path in sorted(_BUILT_IN.glob("*.yaml"))}
         name = str(value)
         path = built_in.get(name.lower(), folder / Path(name).expanduser())
+        if not path.is_file() and is_catalogue_name(name):
+            return cls(name, catalogue_graph(name))
         if not path.is_file():
-            raise ShicError(f"{unknown_name('demography', name, built_in)} Or name a Demes file.")
+            raise ShicError(
+                f"{unknown_name('demography', name, built_in)} Or name a Demes file, or a "
+                "stdpopsim model such as HomSap/OutOfAfrica_3G09."
+            )
         return cls(path.stem, _resolve(read_yaml(path), str(path)))
 
     def as_setting(self) -> Any:

@@ -85,11 +85,11 @@ def history_of(graph: demes.Graph) -> History:
 
 
 @cached_by_graph
-def ancestral_line(graph: demes.Graph, deme: str, age: float) -> NDArray[np.int64]:
-    """For each step, `deme` or, before `age`, the deme that most of it came from."""
+def ancestral_line(graph: demes.Graph, deme: str) -> NDArray[np.int64]:
+    """For each step, `deme` or the deme that most of it came from."""
     history = history_of(graph)
     line = np.full(len(history.ends), deme_numbers(graph)[deme])
-    for step in range(history.step_at(age), len(line) - 1):
+    for step in range(history.step_at(graph[deme].end_time), len(line) - 1):
         line[step + 1] = history.ancestry[step, line[step]].argmax()
     return line
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shic import Bits
-from shic_simulators.coalescent.workspace import Workspace
+from shic import Bits, check_limit
+from shic_simulators.coalescent.workspace import MAX_BUFFER_BYTES, Workspace
 from shic_simulators.compiled import entry_point
 
 
@@ -14,6 +14,12 @@ def snps_of(work: Workspace) -> tuple[NDArray[np.int64], Bits]:
     """The positions and alleles of the mutations, from left to right."""
     mutations = work.mutations[: work.state["mutations"]]
     chromosomes = work.state["chromosomes"]
+    check_limit(
+        "Bytes for one replicate's SNPs",
+        len(mutations) * chromosomes / 8,
+        MAX_BUFFER_BYTES,
+        "Lower the length, the mutation rate or the sample size.",
+    )
     order = mutations["position"].argsort()
     rows = np.empty_like(order)
     rows[order] = np.arange(len(order))

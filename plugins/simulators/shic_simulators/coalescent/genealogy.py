@@ -175,11 +175,7 @@ def _set_rates(
         if index % 2 and pool.share > 0:
             routes[index, index - 1] = mutation_rate * (1 - pool.share)
             arriving += routes[index, index - 1]
-        staying = pool.share
-        for source in range(len(work.pools) // 2):
-            staying -= pool.share * history.migration[step, deme, source]
-        if arriving > 0:
-            pool.leaving_rate = arriving / (arriving + staying)
+        pool.leaving_rate = arriving / pool.share if pool.share > 0 else arriving
 
 
 @helper

@@ -43,7 +43,7 @@ def simulate(scenario: Scenario, seed: int) -> Genotypes:
     positions, alleles = snps_of(run_with_room(run, demes, _knots(scenario.recombination)))
     np.minimum(positions, scenario.length - 1, out=positions)
     selection = scenario.selection
-    if selection and 0 <= selection.position < scenario.length and len(set(carriers)) == 2:
+    if selection and 0 <= selection.position < scenario.length and carriers.any() != carriers.all():
         positions, alleles = _with_snp(positions, alleles, math.floor(selection.position), carriers)
     samples = samples_of(tuple(scenario.samples))
     return Genotypes(end=scenario.length, positions=positions, alleles=alleles, samples=samples)
@@ -63,7 +63,7 @@ def _allele(scenario: Scenario, rng: np.random.Generator) -> Allele:
     return Allele(
         place=_place(scenario.recombination, selection.position) if selection else 0.0,
         ends=np.append(path.ends, np.inf),
-        frequencies=np.vstack([path.frequencies, np.zeros(path.frequencies.shape[1])]),
+        frequencies=np.ascontiguousarray(np.pad(path.frequencies, ((0, 1), (0, 0)))),
         single_origin=path.single_origin,
         mutation_rate=float(
             selection.recurrent_mutation_rate if isinstance(selection, Sweep) else 0

@@ -7,6 +7,8 @@ import numpy as np
 from shic import Scenario, ShicError, Sweep, Trajectory, unknown_name
 from shic_simulators.history import Floats, deme_numbers, history_of
 from shic_simulators.trajectories.backward import Rise, trace_back
+from shic_simulators.trajectories.favoured import favoured_in
+from shic_simulators.trajectories.forward import Spread, drift_forward, sweep_forward
 
 
 class Path(NamedTuple):
@@ -27,14 +29,39 @@ def draw_path(scenario: Scenario, rng: np.random.Generator) -> Path:
 
 
 def _sweep_path(scenario: Scenario, sweep: Sweep, rng: np.random.Generator) -> Path:
-    history = history_of(scenario.demography)
-    rise = Rise(
-        history.ends,
-        history.copies[:, 0].copy(),
-        *map(float, (sweep.end_time, sweep.s, sweep.start_frequency or 0, sweep.final_frequency)),
+    """Built from rows of an age and the frequencies that follow it, oldest first."""
+    history, favoured = history_of(scenario.demography), favoured_in(scenario, sweep)
+    standing = float(sweep.start_frequency or 0)
+    spread = Spread(
+        history=history,
+        line=favoured.line,
+        s=favoured.where * float(sweep.s),
+        goals=favoured.goals(sweep),
+        start_frequency=standing,
+        mutation_rate=float(sweep.recurrent_mutation_rate),
     )
-    ends, frequencies = trace_back(rise, rng)
-    return Path(np.append(rise.age, ends), np.append(rise.final_frequency, frequencies)[:, None])
+
+    def traced_back(age: float, s: float, frequency: float) -> Floats:
+        rise = Rise(history.ends, favoured.copies, float(age), float(s), standing, float(frequency))
+        ends, frequencies = trace_back(rise, rng)
+        ages = np.append(age, ends)
+        rows = np.zeros((len(ages), 1 + history.copies.shape[1]))
+        demes = favoured.line[history.ends.searchsorted(ages)]
+        rows[:, 0], rows[np.arange(len(ages)), 1 + demes] = ages, np.append(frequency, frequencies)
+        return rows[::-1]
+
+    if len(scenario.demography.demes) == 1 and not sweep.recurrent_mutation_rate:
+        rows = traced_back(sweep.end_time, sweep.s, sweep.final_frequency)
+    else:
+        rows = sweep_forward(spread, float(sweep.end_time), rng)
+        if standing:
+            rows = np.vstack([traced_back(rows[0, 0], 0, standing)[:-1], rows])
+    if rows[-1, 0] > 0 and rows[-1, 1:].min() < 1:
+        rows = np.vstack([rows[:-1], drift_forward(spread, rows[-1], rng)])
+    # A row of age 0 lasts no time, and the one before it is a stride out of date.
+    if rows[-1, 0] == 0 and len(rows) > 1:
+        rows[-1, 0] = rows[-2, 0] * 1e-9
+    return Path(rows[::-1, 0], rows[::-1, 1:])
 
 
 def _checked_path(trajectory: Trajectory, numbers: dict[str, int]) -> Path:

@@ -1,0 +1,34 @@
+"""`shic ms`. Its flags are discoal's, which Click cannot parse, so they pass through as words."""
+
+from typing import Any
+
+import click
+
+import shic
+from shic.base.options import option_fields
+from shic.cli.commands import _parameter
+from shic.workflows.discoal_flags import flags_help
+from shic.workflows.ms import MsOptions
+
+
+class _Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, ["--help"] if args == ["-h"] else args)
+
+
+def _run(arguments: tuple[str, ...], **given: Any) -> None:
+    shic.ms(arguments, **{key: value for key, value in given.items() if value not in (None, ())})
+
+
+command = _Command(
+    "ms",
+    callback=_run,
+    params=[
+        click.Argument(["arguments"], nargs=-1, metavar="SAMPLES REPLICATES SITES [FLAGS]"),
+        *(_parameter(key, field) for key, field in option_fields(MsOptions).items()),
+    ],
+    help="Simulate with discoal's flags and units, and write ms format.",
+    epilog=f"\b\n{flags_help()}",
+    no_args_is_help=True,
+    context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]},
+)

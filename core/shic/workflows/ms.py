@@ -1,0 +1,93 @@
+"""Simulations in ms format, from discoal's command line."""
+
+from __future__ import annotations
+
+import secrets
+import sys
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, TextIO
+
+import attrs
+
+from shic.base.errors import ShicError
+from shic.base.options import option, parse_options
+from shic.base.runtime import Runtime, seeded_generator
+from shic.components.choice import Choice
+from shic.components.defaults import DEFAULTS
+from shic.components.kinds import Simulator
+from shic.components.registry import Registry
+from shic.workflows.common import CommonOptions
+from shic.workflows.discoal_flags import DiscoalCommand, parse_command
+
+_SEEDS = 2**31
+_LARGEST_BATCH = 100
+_BATCH_CHROMOSOMES_BY_THETA = 2_000_000
+
+
+@attrs.frozen(kw_only=True)
+class MsOptions(CommonOptions):
+    seed: int | None = option(  # type: ignore[assignment]
+        None, help="Random seed, in place of -d. [default: a new one for each run]", at_least=0
+    )
+    simulator: Choice = option(
+        Choice(DEFAULTS["simulator"]), help=f"The simulator. [default: {DEFAULTS['simulator']}]"
+    )
+
+
+def ms(arguments: str | Sequence[object], output: TextIO | None = None, **options: Any) -> None:
+    """Write replicates in ms format to `output`, or else to standard output.
+
+    `arguments` are discoal's, such as "100 10 110000 -t 50 -r 40 -ws 0 -a 500". The second line
+    of the output gives the seeds with which `-d` repeats the run.
+    """
+    from shic.files.ms import ms_header
+
+    words = arguments.split() if isinstance(arguments, str) else [str(word) for word in arguments]
+    command, settings = parse_command(words), parse_options(options, MsOptions)
+    command = attrs.evolve(command, seeds=_seeds(command, settings.seed))
+    registry = Registry(settings.plugin)
+    simulator = registry.get(Simulator, settings.simulator)
+    registry.require_support(simulator, command.draw(seeded_generator(*command.seeds, 0)))
+    stream = output or sys.stdout
+    # A progress bar would overwrite the replicates on a terminal.
+    quiet = settings.quiet or stream.isatty()
+    with Runtime(attrs.evolve(settings, seed=command.seeds[0], quiet=quiet)) as runtime:
+        if command.unused:
+            flags = ", ".join(command.unused)
+            runtime.warn("no_sweep", f"Without -ws there is no sweep, so {flags} will not be used.")
+        # Readers of ms format take the first line's second and third words as the counts.
+        counts = ["shic-ms", str(command.chromosomes), str(command.replicates)]
+        stream.write(ms_header(" ".join([*counts, *words[2:]]), command.seeds))
+        simulate = partial(_replicates_text, simulator, command)
+        for text in runtime.map(simulate, _batches(command), "Simulating"):
+            stream.write(text)
+        stream.flush()
+
+
+def _seeds(command: DiscoalCommand, seed: int | None) -> tuple[int, ...]:
+    if command.seeds and seed is not None:
+        raise ShicError("-d and --seed both set the seed. Give one of them.")
+    # Pipelines start many runs with no seed, and count on their being different.
+    return command.seeds or (secrets.randbelow(_SEEDS) if seed is None else seed, 0)
+
+
+def _batches(command: DiscoalCommand) -> list[range]:
+    weight = command.chromosomes * (command.priors["t"].high + 1)
+    size = max(1, min(_LARGEST_BATCH, int(_BATCH_CHROMOSOMES_BY_THETA / weight)))
+    numbers = range(command.replicates)
+    return [numbers[first : first + size] for first in numbers[::size]]
+
+
+def _replicates_text(simulator: Simulator, command: DiscoalCommand, numbers: range) -> str:
+    from shic.files.ms import ms_text
+
+    texts = []
+    for number in numbers:
+        rng = seeded_generator(*command.seeds, number)
+        scenario = command.draw(rng)
+        if objection := simulator.call(simulator.objection, scenario):
+            raise ShicError(f"Replicate {number + 1} cannot be simulated: {objection}.")
+        genotypes = simulator.call(simulator.simulate, scenario, int(rng.integers(_SEEDS)))
+        texts.append(ms_text(genotypes, rng))
+    return "".join(texts)
