@@ -72,7 +72,7 @@ class Ranking:
         true, false = self.curve(weights)
         powers = {name: _power(true, false, rate) for name, rate in _FALSE_POSITIVE_RATES.items()}
         # Rounding keeps a perfect score at exactly 1, so that its error is exactly 0.
-        return {"auc": np.trapezoid(true, false, axis=0).round(12), **powers}
+        return {"auc": np.asarray(np.trapezoid(true, false, axis=0)).round(12), **powers}
 
 
 def _power(true: Floats, false: Floats, rate: float) -> Floats:

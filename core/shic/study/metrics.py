@@ -35,7 +35,7 @@ class Answers:
 
     @property
     def is_called(self) -> np.ndarray:
-        return ~np.isnan(self.probabilities).any(axis=1)
+        return ~np.isnan(self.probabilities.sum(axis=1))
 
 
 @attrs.frozen(eq=False)
@@ -97,7 +97,7 @@ def metrics_table(estimates: Iterable[Estimate]) -> Table:
         (one.method, one.test_set, one.task, one.metric, one.value, *_interval(one.resampled))
         for one in estimates
     ]
-    return table_of("method test_set task metric value low high".split(), rows)
+    return table_of("method test_set task metric value low high", rows)
 
 
 def paired_table(estimates: Iterable[Estimate]) -> Table:
@@ -116,7 +116,7 @@ def paired_table(estimates: Iterable[Estimate]) -> Table:
         for base, one in combinations(group, 2)
     ]
     columns = "method baseline test_set task metric difference low high"
-    return table_of(f"{columns} error_ratio ratio_low ratio_high".split(), rows)
+    return table_of(f"{columns} error_ratio ratio_low ratio_high", rows)
 
 
 def held_out_metrics(
@@ -131,8 +131,8 @@ def held_out_metrics(
     return metrics_table(estimate_metrics("test", classes, labels, answers, tasks, seed))
 
 
-def table_of(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> Table:
-    return {name: [row[index] for row in rows] for index, name in enumerate(columns)}
+def table_of(header: str, rows: Sequence[Sequence[object]]) -> Table:
+    return {name: [row[index] for row in rows] for index, name in enumerate(header.split())}
 
 
 def _interval(resampled: Floats) -> list[float]:

@@ -1,0 +1,325 @@
+"""Training and test sets that are read from a lab's own ms output or .fvec files."""
+
+from __future__ import annotations
+
+import glob
+import io
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property, partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import attrs
+import joblib
+import numpy as np
+from numpy.typing import NDArray
+
+from shic.base.errors import ShicError
+from shic.base.options import plain_settings
+from shic.base.runtime import seeded_generator
+from shic.components.code_hash import package_hash
+from shic.components.kinds import RegionClass
+from shic.data.genotypes import Genotypes
+from shic.files import is_ms_file, read_fvec, read_ms
+from shic.pipeline.features import FeatureSet
+from shic.pipeline.method import Method
+from shic.pipeline.model import Assumptions, Model
+from shic.pipeline.replicates import Replicates
+from shic.pipeline.simulations import Simulations, fingerprint
+from shic.pipeline.training import calibrated, fit_model
+from shic.study.provenance import file_hash
+from shic.study.sets import ReplicateSet, Resources
+from shic.study.settings import FileList
+
+Rows = NDArray[np.float32]
+
+_MOST_EXAMPLES = 50
+_LEAST_PREFIX = 4
+
+
+def find_files(given: FileList, wanted: Sequence[str]) -> dict[str, tuple[Path, ...]]:
+    """Each class's files. A folder is searched for the `wanted` classes."""
+    if given.folder is not None:
+        return {name: (_file_in(given.folder, name, wanted),) for name in wanted}
+    found = {
+        name: tuple(path for pattern in patterns for path in _matches(pattern))
+        for name, patterns in given.by_class.items()
+    }
+    owners: dict[Path, str] = {}
+    for name, paths in found.items():
+        if not paths:
+            raise ShicError(f"The class '{name}' has no files. List at least one.")
+        for path in paths:
+            if path in owners:
+                raise ShicError(f"{path} is listed for '{owners[path]}' already. List it once.")
+            owners[path] = name
+    return found
+
+
+def _matches(pattern: Path) -> list[Path]:
+    names = [pattern] if pattern.is_file() else sorted(glob.glob(str(pattern)))  # noqa: PTH207
+    if not names:
+        raise ShicError(f"There is no file {pattern}. Check its path.")
+    return [Path(name).resolve() for name in names]
+
+
+def _file_in(folder: Path, name: str, wanted: Sequence[str]) -> Path:
+    """The file named after the class, or after the start of its name as diploSHIC does."""
+
+    def owners(path: Path) -> list[str]:
+        stem = path.name.partition(".")[0].lower()
+        shortened = [one for one in wanted if one.lower().startswith(stem)]
+        exact = [one for one in shortened if one.lower() == stem]
+        return exact or (shortened if len(stem) >= _LEAST_PREFIX else [])
+
+    found = [path for path in sorted(folder.iterdir()) if owners(path) == [name]]
+    if len(found) != 1:
+        raise ShicError(
+            f"{folder} has {len(found)} files named after the class '{name}', such as {name}.fvec. "
+            "Keep one, or list the files as {CLASS: [FILE, ...], ...}."
+        )
+    return found[0].resolve()
+
+
+@attrs.frozen(kw_only=True, eq=False, slots=False)
+class _Source:
+    """Reads one file, on any local worker."""
+
+    path: Path
+    simulations: Simulations
+
+    @cached_property
+    def digest(self) -> str:
+        return file_hash(self.path)
+
+    @cached_property
+    def has_genotypes(self) -> bool:
+        return is_ms_file(self.path)
+
+    def genotypes(self) -> Iterator[Genotypes]:
+        # The damage follows the file alone, so features hold for any seed and either side.
+        rng = seeded_generator(0, self.digest)
+        for genotypes in read_ms(self.path, self.simulations.priors.window):
+            yield self.simulations.imperfections.draw(rng).genotypes(genotypes)
+
+    def entry(self, features: FeatureSet) -> tuple[str, str]:
+        code = [package_hash(f"shic.{layer}") for layer in ("data", "files", "pipeline", "study")]
+        reading = self.digest, self.simulations.priors.window, self.simulations.imperfections
+        statistics = [fingerprint(one) for one in features.statistics], features.backgrounds
+        layout = features.window, features.subwindows, features.min_accessible
+        return "files", joblib.hash((code, reading, statistics, layout))
+
+    def stored_columns(self, features: FeatureSet) -> Rows:
+        names, matrix = self._table
+        if any(name.endswith(f"_win{features.subwindows}") for name in names):
+            raise ShicError(
+                f"{self.path} has more than {features.subwindows} subwindows. Set 'subwindows'."
+            )
+        for column in features.columns:
+            if column not in names:
+                present = ", ".join(dict.fromkeys(name.rpartition("_win")[0] for name in names))
+                raise ShicError(
+                    f"{self.path} has no column '{column}'. Check 'subwindows', and give the "
+                    f"method 'statistics' from these: {present}."
+                )
+        return matrix[:, [names.index(column) for column in features.columns]].astype(np.float32)
+
+    @cached_property
+    def _table(self) -> tuple[list[str], NDArray[np.float64]]:
+        return read_fvec(self.path)[:2]
+
+
+def _computed_features(features: FeatureSet, source: _Source) -> bytes:
+    stream = io.BytesIO()
+    np.save(stream, np.array([features.of_window(one) for one in source.genotypes()], np.float32))
+    return stream.getvalue()
+
+
+@attrs.frozen(kw_only=True, eq=False, slots=False)
+class _FirstReplicates(Simulations):
+    """Gives the first replicates of each class's files in place of simulated ones."""
+
+    first: Any
+
+    def genotypes(self, region_class: RegionClass, number: int) -> Genotypes:
+        stored = self.first(region_class.name)
+        return stored[number % len(stored)]
+
+
+@attrs.frozen(kw_only=True, eq=False, slots=False)
+class FileSet(ReplicateSet):
+    """Classes are cut down at random to the smallest, and a share may be held out of training."""
+
+    sources: Mapping[str, tuple[_Source, ...]]
+    held_out: float
+    """A training set leaves this share out. A test set takes it alone, unless it is 0."""
+    knows_sample: bool
+    """Whether the user gave 'chromosomes', which .fvec files do not record."""
+    split_seed: int
+    _examples: dict[str, list[Genotypes]] = attrs.field(factory=dict)
+
+    @classmethod
+    def of(
+        cls, files: Mapping[str, Sequence[Path]], simulations: Simulations, **fields: Any
+    ) -> FileSet:
+        sources = {
+            name: tuple(_Source(path=path, simulations=simulations) for path in paths)
+            for name, paths in files.items()
+        }
+        made = cls(sources=sources, simulations=simulations, split_seed=simulations.seed, **fields)
+        made._require_alike()
+        return made
+
+    @property
+    def all_sources(self) -> list[_Source]:
+        return [source for sources in self.sources.values() for source in sources]
+
+    @property
+    def has_genotypes(self) -> bool:
+        return self.all_sources[0].has_genotypes
+
+    @property
+    def identity(self) -> object:
+        digests = {name: [one.digest for one in group] for name, group in self.sources.items()}
+        return super().identity, digests, self.held_out, self.split_seed, package_hash("shic.files")
+
+    def as_setting(self) -> dict[str, Any]:
+        files = {name: [one.path for one in group] for name, group in self.sources.items()}
+        setting = super().as_setting() | {"files": plain_settings(files), "held_out": self.held_out}
+        return {
+            key: item for key, item in setting.items() if self.knows_sample or key != "chromosomes"
+        }
+
+    def check(self, method: Method) -> None:
+        """Refuse, before any work, a method that the files cannot serve."""
+        if self.has_genotypes:
+            return
+        classifier = method.classifier
+        needs_more = any(one.fit_background for one in method.statistics)
+        if needs_more or not classifier.normalised or classifier.layout != "window":
+            raise ShicError(
+                f"The method '{method.name}' needs more than the normalised features of .fvec "
+                "files. Give ms output, or choose another method."
+            )
+        priors = self.priors
+        features = FeatureSet(
+            statistics=method.statistics, window=priors.window, subwindows=priors.subwindows
+        )
+        for source in self.all_sources:
+            source.stored_columns(features)
+
+    def model_objection(self) -> str | None:
+        if not self.held_out:
+            return "no replicates are held out to calibrate it; set 'held_out'"
+        if not self.has_genotypes and not self.knows_sample:
+            return ".fvec files do not record the sample size; set 'chromosomes' and 'window'"
+        return None
+
+    def prepare(self, feature_sets: Sequence[FeatureSet], resources: Resources) -> None:
+        """Files are read for each method in turn."""
+
+    def one_by_one(self, resources: Resources) -> Simulations:
+        return _FirstReplicates(**attrs.asdict(self.simulations, recurse=False), first=self._first)
+
+    def examples(self, resources: Resources) -> list[Genotypes]:
+        return [self._first(one.name)[0] for one in self.classes if self.has_genotypes]
+
+    def test_rows(self, features: FeatureSet, resources: Resources) -> Replicates:
+        kept, held = self._split(self.classes, features, resources)
+        return _balanced(held if self.held_out else kept, self.replicates)
+
+    def training_rows(
+        self, method: Method, features: FeatureSet, resources: Resources
+    ) -> Replicates:
+        kept, _ = self._split(method.classes, features, resources)
+        return _balanced(kept, method.replicates or self.replicates)
+
+    def train(self, method: Method, features: FeatureSet, resources: Resources) -> Model:
+        data = self.training_rows(method, features, resources)
+        seed, jobs = self.simulations.seed, resources.runtime.jobs
+        return fit_model(method, features, data, self._assumptions(method), seed, jobs)
+
+    def calibrate(self, model: Model, resources: Resources) -> Model:
+        classes = model.method.classes
+        _, held = self._split(classes, model.features, resources)
+        null = next(rows for one, rows in zip(classes, held, strict=True) if one.is_neutral)
+        model = calibrated(model, _balanced(held, None), null)
+        if self.has_genotypes or model.validation is None:
+            return model
+        unknown = np.full_like(model.validation.neutral_quantiles, np.nan)
+        validation = attrs.evolve(model.validation, neutral_quantiles=unknown)
+        return attrs.evolve(model, validation=validation)
+
+    def _require_alike(self) -> None:
+        if not self.sources:
+            raise ShicError("No files are listed. Give {CLASS: [FILE, ...], ...}.")
+        if len({source.has_genotypes for source in self.all_sources}) > 1:
+            raise ShicError("Some files are ms output and some are not. Give one kind in a set.")
+        if self.has_genotypes:
+            sizes = {next(one.genotypes()).chromosomes: one.path for one in self.all_sources}
+            if len(sizes) > 1:
+                listed = " and ".join(f"{size} in {path}" for size, path in sizes.items())
+                raise ShicError(f"The sample sizes differ: {listed}. Give files of one size.")
+
+    def _first(self, name: str) -> list[Genotypes]:
+        if name not in self._examples:
+            self._examples[name] = list(islice(self.sources[name][0].genotypes(), _MOST_EXAMPLES))
+        return self._examples[name]
+
+    def _split(
+        self, classes: Sequence[RegionClass], features: FeatureSet, resources: Resources
+    ) -> tuple[list[Rows], list[Rows]]:
+        """Each class's rows in random order: those to train on, and those held out."""
+        read = self._read(
+            [s for one in classes for s in self.sources[one.name]], features, resources
+        )
+        kept, held = [], []
+        for one in classes:
+            rows = np.concatenate([read[source] for source in self.sources[one.name]])
+            rows = seeded_generator(self.split_seed, "files", one.name).permutation(rows)
+            cut = round(self.held_out * len(rows))
+            if len(rows) - cut < 2 or (self.held_out and cut < 2):
+                raise ShicError(
+                    f"The set '{self.name}' has only {len(rows)} replicates of the class "
+                    f"'{one.name}'. Give more, or change 'held_out'."
+                )
+            kept.append(rows[cut:])
+            held.append(rows[:cut])
+        return kept, held
+
+    def _read(
+        self, sources: list[_Source], features: FeatureSet, resources: Resources
+    ) -> dict[_Source, Rows]:
+        if not self.has_genotypes:
+            return {source: source.stored_columns(features) for source in sources}
+        cache = resources.cache
+        lacking = [source for source in sources if not cache.has(*source.entry(features))]
+        computed = resources.runtime.map(
+            partial(_computed_features, features), lacking, f"Reading '{self.name}'", local=True
+        )
+        for source, content in zip(lacking, computed, strict=True):
+            cache.write(*source.entry(features), content)
+        return {one: np.load(io.BytesIO(cache.read(*one.entry(features)))) for one in sources}
+
+    def _assumptions(self, method: Method) -> Assumptions:
+        chromosomes, snps = self.priors.chromosomes, None
+        if self.has_genotypes:
+            typical = self._first(max(method.classes, key=lambda one: one.is_neutral).name)
+            chromosomes = typical[0].chromosomes
+            snps = float(np.mean(list(map(len, typical)))) / self.priors.window
+        return Assumptions(
+            chromosomes=chromosomes,
+            ploidies=tuple(sorted(self.imperfections.ploidies_of(chromosomes))),
+            phased=self.imperfections.phased,
+            polarised=self.imperfections.polarised,
+            snps_per_base=snps,
+            natural_units=False,
+            provenance=f"replicates read from {len(self.all_sources)} files",
+        )
+
+
+def _balanced(by_class: Sequence[Rows], most: int | None) -> Replicates:
+    each = min(len(rows[:most]) for rows in by_class)
+    raw = np.concatenate([rows[:each] for rows in by_class])
+    return Replicates(raw=raw, labels=np.repeat(np.arange(len(by_class)), each))

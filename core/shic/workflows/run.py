@@ -1,0 +1,174 @@
+"""Run an experiment: whichever of a study, a scan and inference models it lists."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from shic.base.errors import ShicError
+from shic.base.options import parse_options, plain_settings
+from shic.base.outputs import staged_folder, write_rows, write_table
+from shic.base.runtime import Runtime
+from shic.base.yaml_file import read_yaml, yaml_text
+from shic.pipeline.cache import Cache
+from shic.report.study_sections import study_headline, study_sections
+from shic.study.design import Design
+from shic.study.design_reader import file_stem, read_design
+from shic.study.experiment import Experiment, load_experiment
+from shic.study.metrics import metrics_table, paired_table
+from shic.study.outcomes import calls_table, costs_table, outcomes_of, score_rows
+from shic.study.overrides import Override
+from shic.study.provenance import Provenance, file_hash
+from shic.study.sets import Resources
+from shic.study.settings import as_section, blamed_on
+from shic.study.shipped import experiment_file
+from shic.study.trials import Trial, run_trials
+from shic.workflows.common import split_options
+from shic.workflows.infer import infer_into
+from shic.workflows.results import Findings, Results, publish, versions
+from shic.workflows.run_options import ExperimentOptions
+from shic.workflows.scan import TrainingPlan, scan_into
+from shic.workflows.scan_options import ScanOptions
+
+_RESOLVED = "resolved.yaml"
+_RESOLVED_HEADER = "# This run in full. To repeat and check it: shic run resolved.yaml -o FOLDER\n"
+_SCORE_DIGITS = 10
+
+
+def run(experiment: str | Path, output: str | Path, **options: Any) -> Results:
+    """Run a YAML experiment, or a shipped one by name. Keywords are the options of `shic run`."""
+    chosen, common = split_options({"experiment": experiment, **options}, ExperimentOptions)
+    given = load_experiment(experiment_file(chosen.experiment), _overrides(chosen), common.plugin)
+    seed = common.seed if "seed" in options else given.fields.seed
+    scan, output = _scan_options(given), Path(output)
+    with Runtime(attrs.evolve(common, seed=seed, plugin=given.plugins)) as runtime:
+        design = None
+        if given.has_study:
+            scans = scan is not None and scan.model is None
+            design = read_design(given.document, given.fields, scans, given.registry, runtime)
+        settings = _resolved(given, design, scan, seed)
+        used = [*given.inferences, *(design.components() if design else ())]
+        provenance = Provenance.of(given.document, settings, used, versions())
+        cache = Cache(chosen.cache or output / "cache")
+        resources = Resources(cache, runtime, given.fields.min_accessible)
+        with staged_folder(output) as folder:
+            findings = [
+                infer_into(folder, one, given.registry, runtime) for one in given.inferences
+            ]
+            if scan:
+                findings.append(_scan(folder, given, design, scan, resources))
+                if (output / "experiment.yaml").resolve() == given.path.resolve():
+                    (folder / "experiment.yaml").unlink(missing_ok=True)  # The user's own stays.
+            if design and design.test_sets:
+                findings.append(_study(folder, given, design, resources))
+            record = _record(folder, output, given, settings, provenance, runtime)
+            findings[-1] = attrs.evolve(findings[-1], summary={**findings[-1].summary, **record})
+            return publish(folder, f"Experiment {given.path.stem}", findings, runtime)
+
+
+def _overrides(chosen: ExperimentOptions) -> list[Override]:
+    return [*chosen.set, *([Override(("scan", "vcf"), str(chosen.vcf))] if chosen.vcf else [])]
+
+
+def _scan_options(given: Experiment) -> ScanOptions | None:
+    if not given.has_scan:
+        return None
+    with blamed_on(given.document, "scan"):
+        section = as_section(given.fields.scan)
+        if not any(key.lower() == "vcf" for key in section):
+            raise ShicError("this experiment scans your own data. Name the file with --vcf.")
+        return parse_options(section, ScanOptions)
+
+
+def _resolved(
+    given: Experiment, design: Design | None, scan: ScanOptions | None, seed: int
+) -> dict[str, Any]:
+    """The experiment with nothing left to a default, as a file that runs."""
+    settings: dict[str, Any] = {"seed": seed, "plugins": given.plugins}
+    if design and (design.test_sets or given.has_priors):
+        kept = ("training_seeds", "resamples", "min_accessible", "accept_implausible")
+        settings |= design.as_setting() | {key: getattr(given.fields, key) for key in kept}
+    elif design:
+        settings["methods"] = design.as_setting()["methods"]
+    if scan:
+        settings["scan"] = scan
+    return plain_settings(settings | {one.name: one.settings for one in given.inferences})
+
+
+def _scan(
+    folder: Path,
+    given: Experiment,
+    design: Design | None,
+    options: ScanOptions,
+    resources: Resources,
+) -> Findings:
+    """With the first method and training set, unless the scan names a model."""
+    plan = None
+    if design and options.model is None:
+        first = design.entrants[0]
+        training = first.training
+        if training.is_simulated:
+            priors = training.priors if given.has_priors or design.test_sets else None
+            simulator = training.simulations.simulator
+            plan = TrainingPlan(design.methods[0], priors, simulator, training.replicates)
+        else:
+            trial = Trial(first, 0, design, resources)
+            trial.run()
+            (folder / "model.shic").write_bytes(trial.model_file())
+            options = attrs.evolve(options, model=folder / "model.shic")
+    return scan_into(folder, options, given.registry, resources.runtime, resources.cache, plan)
+
+
+def _study(folder: Path, given: Experiment, design: Design, resources: Resources) -> Findings:
+    fields = given.fields
+    trials = run_trials(design, fields.training_seeds, resources)
+    outcomes = list(outcomes_of(design, trials, fields.resamples, resources))
+    estimates = [estimate for outcome in outcomes for estimate in outcome.estimates]
+    write_table(folder / "metrics.tsv", metrics_table(estimates))
+    write_table(folder / "paired.tsv", paired_table(estimates))
+    write_table(folder / "calls.tsv", calls_table(outcomes))
+    write_table(folder / "costs.tsv", costs_table(trials), digits=3)
+    write_rows(folder / "scores.tsv", score_rows(outcomes, resources.runtime.seed), _SCORE_DIGITS)
+    for entrant in design.saved:
+        path = folder / "model.shic"
+        if path.exists():
+            path = folder / "models" / f"{file_stem(entrant.name)}.shic"
+            path.parent.mkdir(exist_ok=True)
+        path.write_bytes(trials[entrant][0].model_file())
+    counts = {
+        "training_replicates": {
+            one.name: trials[one][0].costs()["training_replicates"] for one in trials
+        },
+        "test_replicates": {outcome.test.name: len(outcome.labels) for outcome in outcomes},
+    }
+    sections = list(study_sections(fields.description, design, outcomes, trials))
+    return Findings(study_headline(outcomes), sections, {"counts": counts})
+
+
+def _record(
+    folder: Path,
+    output: Path,
+    given: Experiment,
+    settings: Mapping[str, Any],
+    provenance: Provenance,
+    runtime: Runtime,
+) -> dict[str, Any]:
+    """Write the resolved experiment, and compare this run with any that it repeats."""
+    metrics = folder / "metrics.tsv"
+    provenance = attrs.evolve(provenance, metrics=file_hash(metrics) if metrics.exists() else None)
+    if earlier := given.provenance or _provenance_in(output):
+        provenance.compare(earlier, runtime, expects_same=given.provenance is not None)
+    document = {"description": given.fields.description, **settings, "provenance": provenance}
+    text = _RESOLVED_HEADER + yaml_text(plain_settings(document))
+    (folder / _RESOLVED).write_text(text, encoding="utf-8")
+    return {"settings": settings, "provenance": provenance}
+
+
+def _provenance_in(output: Path) -> Provenance | None:
+    try:
+        return parse_options(read_yaml(output / _RESOLVED)["provenance"], Provenance)
+    except (ShicError, OSError, KeyError):
+        return None
