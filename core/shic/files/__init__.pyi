@@ -16,6 +16,7 @@ from .options import ReadOptions as ReadOptions
 from .panels import read_individuals as read_individuals
 from .populations import read_all_populations as read_all_populations
 from .populations import read_populations as read_populations
+from .side_files import read_masks as read_masks
 from .spans import ByContig as ByContig
 from .spans import Span as Span
 from .spans import contig_key as contig_key

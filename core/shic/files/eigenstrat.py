@@ -17,7 +17,7 @@ from shic.files.spans import ByContig
 from shic.files.streams import damaged, first_bytes, open_bytes
 from shic.files.tables import Column, read_table
 
-_SUFFIXES = (".geno", ".eigenstratgeno", ".packedancestrymapgeno"), (".snp",), (".ind",)
+_SUFFIXES = (".geno", ".tgeno", ".eigenstratgeno", ".packedancestrymapgeno"), (".snp",), (".ind",)
 _SNP_COLUMNS = (
     Column("SNP"),
     Column("chromosome"),
@@ -83,9 +83,10 @@ class Eigenstrat:
             raise self._mismatch()
         transposed = header[0] == b"TGENO"
         records, cells = (individuals, snps) if transposed else (snps, individuals)
-        width = max(_HEADER_BYTES, -(-cells // 4))
-        offset = _HEADER_BYTES if transposed else width
-        if self._geno.stat().st_size != offset + records * width:
+        needed = -(-cells // 4)
+        offset = _HEADER_BYTES if transposed else max(_HEADER_BYTES, needed)
+        width, spare = divmod(self._geno.stat().st_size - offset, records)
+        if spare or width not in (needed, max(_HEADER_BYTES, needed)):
             raise damaged(self._geno, "its size does not fit its header")
         matrix = np.memmap(self._geno, np.uint8, "r", offset, (records, width))
         across, along = (columns, rows) if transposed else (rows, columns)

@@ -37,14 +37,14 @@ def union_of(parts: Iterable[Intervals]) -> Intervals:
 
 
 class Fasta:
-    """The sequences of a file that belong to the `wanted` contigs."""
+    """The sequences of a file that belong to the `wanted` contigs, or all of them."""
 
-    def __init__(self, path: Path, wanted: Iterable[str]) -> None:
+    def __init__(self, path: Path, wanted: Iterable[str] | None = None) -> None:
         self.path = path
         self.names: list[str] = []
         """Every sequence met, wanted or not."""
         self.lengths: ByContig[int] = ByContig()
-        self._wanted = set(map(contig_key, wanted))
+        self._wanted = None if wanted is None else set(map(contig_key, wanted))
 
     def accessible(self) -> ByContig[Intervals]:
         return ByContig(
@@ -68,13 +68,11 @@ class Fasta:
         return stored
 
     def _sequences(self, table: bytes) -> Iterator[tuple[str, Iterator[tuple[int, bytes]]]]:
-        remaining = set(self._wanted)
         for name, pieces in groupby(self._pieces(), lambda piece: piece[0]):
-            if not remaining:
-                return
-            if contig_key(name) in remaining:
-                remaining.remove(contig_key(name))
+            if self._wanted is None or contig_key(name) in self._wanted:
                 yield name, self._translated(name, (text for _, text in pieces), table)
+            elif len(self.lengths) == len(self._wanted):
+                return
 
     def _translated(
         self, name: str, texts: Iterable[bytes], table: bytes

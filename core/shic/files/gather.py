@@ -122,7 +122,7 @@ class Gatherer:
             batches.append(spool.store(attrs.evolve(batch, calls=batch.calls.compact())))
             fates += np.bincount(records.fates, minlength=len(Fate))
             evidence.update(
-                with_ancestral=np.count_nonzero(batch.ancestral),
+                with_ancestral=int(np.count_nonzero(batch.ancestral)),
                 recorded=batch.recorded.total,
                 reference_only=int((records.ends - run.positions)[records.reference_only].sum()),
                 adjoining=batch.recorded.total - len(batch.recorded.starts),

@@ -22,7 +22,7 @@ FEW_UNPHASED_SAMPLES = 0.1
 _SEX_CHROMOSOMES = ("x", "z")
 # A male's X is heterozygous only in its pseudo-autosomal ends, and by error.
 _MALE_HETEROZYGOSITY = 0.1
-_HETEROZYGOTES_TO_TELL_SEX = 100
+_HETEROZYGOTES_TO_TELL_SEX = 300
 
 
 class Mode:
@@ -59,7 +59,7 @@ class Mode:
                 Sample(self._names[place], 1, true_haploid, self._options.population or "")
                 if single
                 else Sample(self._names[place], 2, self._phased, self._options.population or "")
-                for place, single in zip(self._kept, haploid, strict=True)
+                for place, single in zip(self._kept.tolist(), haploid, strict=True)
             )
             self._layouts[haploid.tobytes()] = Layout(
                 Samples(samples), self._kept, len(self._names)
@@ -111,7 +111,7 @@ class Mode:
             raise ShicError(f"Phased data are needed, but {overall}. Phase them, or work unphased.")
         if outliers.any():
             self._kept = np.flatnonzero(~outliers)
-            names = some_of(self._names[place] for place in np.flatnonzero(outliers))
+            names = some_of(self._names[place] for place in np.flatnonzero(outliers).tolist())
             self._runtime.warn(
                 "unphased_samples",
                 f"{outliers.sum():,} unphased samples are left out ({names}). To keep them, give "

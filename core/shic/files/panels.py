@@ -6,6 +6,8 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
+import attrs
+
 from shic.base.errors import ShicError, unknown_name
 from shic.base.runtime import Runtime
 from shic.data.genotypes import Sample
@@ -42,6 +44,9 @@ def choose_samples(
     """The samples of `present`, in its order, that the list or panel asks for."""
     table = read_table(path, _PANEL)
     known = set(present)
+    if len(table) == 1 and len(known.intersection(table.rows[0])) > 1:
+        in_a_column = [[name] for name in table.rows[0]]
+        table = attrs.evolve(table, rows=in_a_column, lines=table.lines * len(in_a_column))
     width = max(map(len, table.rows), default=0)
     matches = [len(known.intersection(table.cells(place))) for place in range(width)]
     if not any(matches):

@@ -22,7 +22,9 @@ from shic.files.vcf import Run, VcfFile
 from shic.files.vcf_index import Index, UnusableIndex, queried_runs
 
 _TRANSVERSIONS = [b"AC", b"AT", b"CG", b"GT"]
-_HETEROZYGOTES_TO_TELL_PLOIDY = 10
+# The heterozygous calls that a sample must lack to be pseudo-haploid among diploids. A living
+# one is more likely to carry two copies of a swept haplotype.
+_LACKING_IF_ANCIENT, _LACKING_IF_LIVING = 20, 300
 
 
 @attrs.frozen(eq=False)
@@ -201,9 +203,9 @@ def _settle(
 
     def settled(sample: Sample, place: int) -> Sample:
         haploid = tally.haploid[place] > tally.diploid[place]
+        enough = _LACKING_IF_ANCIENT if sample.age else _LACKING_IF_LIVING
         pseudo_haploid = not tally.heterozygous[place] and (
-            expected[place] >= _HETEROZYGOTES_TO_TELL_PLOIDY
-            or sample.population not in diploid_groups
+            expected[place] >= enough or sample.population not in diploid_groups
         )
         ploidy = sample.ploidy or (1 if haploid or pseudo_haploid else 2)
         in_order = tally.unphased[place] <= FEW_UNPHASED_CALLS * tally.heterozygous[place]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from enum import IntEnum
+from functools import lru_cache
 from typing import Any
 
 import attrs
@@ -18,9 +19,8 @@ from shic.files.vcf import Run, Variant, VcfFile
 BASES = "ACGT01"
 
 _MISSING, _ABSENT = -1, -2
-_MOST_ALLELES = np.iinfo(np.int8).max
+_MOST_ALLELES = 62  # The code of the next would not fit in a byte.
 _ANY_OTHER_ALLELE = ("<*>", "<NON_REF>", "<X>")
-_CALL = np.dtype([("alleles", np.uint16), ("phased", bool)])
 
 
 class Fate(IntEnum):
@@ -120,7 +120,7 @@ class Decoder:
             (fates == Fate.INVARIANT) & (declared > 0 if keep_invariant else varies)
         )
         letters = (
-            _snp_bases([variants[row].REF, *alternatives[row]], *pairs.get(row, (0, 1)))
+            _snp_bases((variants[row].REF, *alternatives[row]), pairs.get(row, (0, 1)))
             for row in rows.tolist()
         )
         bases = np.zeros((len(variants), 2), np.uint8)
@@ -141,23 +141,8 @@ class Decoder:
         self, variants: list[Variant], fates: NDArray[np.uint8]
     ) -> tuple[NDArray[np.int8], NDArray[np.bool_]]:
         """Two allele numbers and a phase for each record and individual."""
-        table = np.empty((len(variants), self.individuals, 3), np.int8)
-        for row, variant in enumerate(variants):
-            try:
-                call = variant.genotype.array()
-            except Exception:  # cyvcf2 raises nothing more specific for a record without GT.
-                table[row], fates[row] = (_MISSING, _MISSING, 0), Fate.NO_GENOTYPES
-                continue
-            if call.shape[1] == 3:
-                table[row] = call
-            elif call.shape[1] == 2:
-                table[row, :, 0], table[row, :, 1], table[row, :, 2] = call[:, 0], _ABSENT, 1
-            else:
-                table[row] = call[:, [0, 1, -1]]
-                if (call[:, 2] != _ABSENT).any():
-                    fates[row] = Fate.POLYPLOID
-        fields = table.view(_CALL)[:, :, 0]
-        numbers, phased = fields["alleles"].copy().view(np.int8), fields["phased"].copy()
+        codes = _genotype_codes(variants, self.individuals, fates)
+        numbers, phased = (codes >> 1) - 1, (codes.view("<u2") & 0x100) > 0
         for keys, least in (
             (self.depth_fields, self.min_depth),
             (self.quality_fields, self.min_quality),
@@ -185,6 +170,31 @@ class Decoder:
         return totals
 
 
+def _genotype_codes(
+    variants: list[Variant], individuals: int, fates: NDArray[np.uint8]
+) -> NDArray[np.int8]:
+    """GT as BCF stores it, which cyvcf2 hands over four times as fast as its `genotype`.
+
+    A code is twice (the allele's number plus one), plus one if phased. Padding is negative.
+    """
+    codes = np.zeros((len(variants), individuals, 2), np.int32)
+    for row, variant in enumerate(variants):
+        call = variant.format("GT", int)
+        if call is None:
+            fates[row] = Fate.NO_GENOTYPES
+        elif call.shape[1] == 1:
+            codes[row, :, 0], codes[row, :, 1] = call[:, 0], _ABSENT
+        elif call.shape[1] == 2:
+            codes[row] = call
+        else:
+            codes[row] = call[:, :2]
+            if (call[:, 2] >= 0).any():
+                fates[row] = Fate.POLYPLOID
+    if codes.min() < 0:
+        np.maximum(codes, _ABSENT, out=codes)
+    return codes.astype(np.int8).reshape(len(variants), -1)
+
+
 def ancestral_letters(variants: list[Variant]) -> NDArray[np.uint8]:
     """The base in each record's INFO/AA, in either case and as `G` or `G|||`. 0 if it has none."""
     values = [variant.INFO.get("AA") for variant in variants]
@@ -201,9 +211,10 @@ def _passes(filters: str | None) -> bool:
     return filters is None or filters.upper() == "PASS"
 
 
-def _snp_bases(alleles: list[str], unset: int, chosen: int) -> str:
+@lru_cache(maxsize=1024)
+def _snp_bases(alleles: tuple[str, ...], pair: tuple[int, int]) -> str:
     """The two letters, if the alleles differ in their first base alone. Otherwise two zeros."""
-    first, second = alleles[unset].upper(), alleles[chosen].upper()
+    first, second = (alleles[number].upper() for number in pair)
     one, other = first[:1], second[:1]
     if (
         first[1:] == second[1:]

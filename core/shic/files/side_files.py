@@ -58,6 +58,17 @@ class Annotation:
         return known.intersect(self.accessible.clip(start, end))
 
 
+def read_masks(paths: Iterable[Path]) -> ByContig[Intervals]:
+    """The bases that pass all of the BED and FASTA masks, on each contig that all of them have."""
+    first, *others = (
+        Fasta(p).accessible() if is_fasta(p) else read_bed_intervals(p) for p in paths
+    )
+    for other in others:
+        both = ((name, bases, other.find(name)) for name, bases in first.items())
+        first = ByContig({name: bases.intersect(more) for name, bases, more in both if more})
+    return first
+
+
 class SideFiles:
     """Tables are read at once, to find mistakes early. Sequences wait for the VCF's contigs."""
 

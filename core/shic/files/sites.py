@@ -48,7 +48,8 @@ class ContigBuilder:
             lost_parts.append(batch.lost_snps)
             for kind in _KINDS_OF_BASE:
                 parts[kind].append(getattr(batch, kind))
-        positions, fates, lost = map(np.concatenate, (position_parts, fate_parts, lost_parts))
+        positions, fates = np.concatenate(position_parts), np.concatenate(fate_parts)
+        lost = np.concatenate(lost_parts)
         bases = {kind: union_of(parts.pop(kind)) for kind in _KINDS_OF_BASE}
         accessible = self._accessible(annotation.with_ancestral(), positions, fates, lost, bases)
 

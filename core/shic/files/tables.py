@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import re
+from bisect import bisect
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -140,13 +141,15 @@ def read_table(path: Path, columns: Sequence[Column] = ()) -> TextTable:
     separator = _separator([line for _, line in data[-_LINES_SAMPLED:]], width)
     rows = [_split(line, separator) for _, line in data]
     lines = [number for number, _ in data]
+    if separator == "\t":  # Rows typed by hand mix tabs and spaces.
+        rows = [row if len(row) >= width else " ".join(row).split() for row in rows]
 
     comments = [line for line in numbered if line[0] < lines[0]][-1:]
     for number, line in [*data[:_MOST_TITLE_ROWS], *comments]:
         for header in (_split(line, separator), line.split()):
             if places := _places_by_heading(header, columns, alone=separator is None):
-                first = int(np.searchsorted(lines, number, "right"))
-                return TextTable(path, header, rows[first:], lines[first:], places)
+                below = bisect(lines, number)
+                return TextTable(path, header, rows[below:], lines[below:], places)
 
     first = _first_full_row(rows, columns, width)
     if first is None:

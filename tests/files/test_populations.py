@@ -1,0 +1,95 @@
+"""Present-day and ancient samples, from VCF and EIGENSTRAT."""
+
+import numpy as np
+import pytest
+from support.files_vcf import record, save, tool
+
+from shic import Sample, ShicError
+from shic.files import Span, is_eigenstrat, read_all_populations, read_populations
+
+INDIVIDUALS = [Sample(f"s{i}", 0, True, f"p{i}") for i in range(3)]
+
+
+@pytest.mark.parametrize("indexed", [False, True])
+def test_each_sample_keeps_its_own_phase_and_ploidy(tmp_path, indexed):
+    records = [
+        record(1, "1|0 0/1 1|1"),
+        record(2, "0|0 ./. .|.", alt="G"),
+        record(3, "0|1 0/0 0|0", alt="AT"),
+        record(4, "0|2 2/2 0|0", alt="T,C"),
+        record(9, "0|1 0/0 0|0", chrom="2"),
+    ]
+    path = save(tmp_path / "a.vcf", records)
+    if indexed:
+        tool("bgzip", path)
+        tool("tabix", path := path.with_suffix(".vcf.gz"))
+    regions = [Span("2"), Span("chr1", 0, 50), Span("1", 1, 2), Span("7", 0, 5)]
+    second, first, inner, absent = read_populations(path, INDIVIDUALS[::-1], regions)
+    kinds = [(sample.ploidy, sample.phased) for sample in first.samples.individuals]
+    assert kinds == [(1, False), (2, False), (2, True)] and not first.polarised
+    assert first.matrix().tolist() == [[1, 0, 1, 1, 0], [-1, -1, -1, 0, 0], [0, 1, 1, 0, 1]]
+    assert (second.positions.tolist(), inner.positions.tolist(), len(absent)) == ([8], [1], 0)
+    everything = read_all_populations(path, INDIVIDUALS, transversions=True)
+    assert {name: g.positions.tolist() for name, g in everything.items()} == {"1": [0, 3], "2": [8]}
+    with pytest.raises(ShicError, match="Unknown sample 's7'"):
+        read_populations(path, [Sample("s7")], regions)
+    with pytest.raises(ShicError, match="Unknown contig '7'"):
+        read_populations(path, INDIVIDUALS, regions[-1:])
+
+
+@pytest.mark.parametrize(
+    ("keys", "calls"),
+    [
+        ("GT:PL", "0/0:0,10,20 ./.:0,0,0 ./.:."),
+        ("GT:GL", "0/0:-1,-2,-3 ./.:0,0,0 ./.:."),
+        ("GT:GP", "0/0:0.9009,0.09009,0.009009 ./.:. ./.:."),
+        ("GT:GP", "0/0:0,10,20 ./.:. ./.:."),
+        ("GL", "0,-1,-2 . ."),
+    ],
+)
+def test_probabilities(tmp_path, keys, calls):
+    path = save(tmp_path / "a.vcf", [record(1, calls, keys=keys)])
+    (genotypes,) = read_populations(path, INDIVIDUALS[::-1], [Span("1")])
+    assert genotypes.probabilities[0, 2] == pytest.approx(np.array([100, 10, 1]) / 111, rel=1e-3)
+    assert np.isnan(genotypes.probabilities[0, :2]).all()
+
+
+def packed(word, header, matrix, offset=None):
+    width = max(48, -(-matrix.shape[1] // 4))
+    digits = ["".join(f"{min(copies, 3):02b}" for copies in row) for row in matrix]
+    rows = (int(row.ljust(8 * width, "0"), 2).to_bytes(width, "big") for row in digits)
+    return f"{word} {header} a1 b2".encode().ljust(offset or width, b"\0") + b"".join(rows)
+
+
+@pytest.mark.parametrize("layout", ["plain", "GENO", "TGENO"])
+@pytest.mark.parametrize("individuals", [5, 201])
+def test_eigenstrat(tmp_path, layout, individuals):
+    copies = np.random.default_rng(1).choice([0, 1, 2, 9], (210, individuals))
+    copies[:, 1][copies[:, 1] == 1] = 2
+    header = f"{individuals:7d} {210:7d}"
+    content = {
+        "plain": "".join("".join(map(str, row)) + "\n" for row in copies).encode(),
+        "GENO": packed("GENO", header, copies),
+        "TGENO": packed("TGENO", header, copies.T, 48),
+    }[layout]
+    (tmp_path / "v1.2.geno").write_bytes(content)
+    (tmp_path / "v1.2.ind").write_text("".join(f"  s{i} U p\n" for i in range(individuals)))
+    snps = (f"  rs{n}  2 {n * 1e-6:.6f} {100 * n + 1} A {'GT'[n % 2]}\n" for n in range(210))
+    (tmp_path / "v1.2.snp").write_text("".join(snps))
+    chosen, region = [Sample("s4", 0, population="a"), INDIVIDUALS[1]], [Span("chr2", 1000, 20_000)]
+    assert is_eigenstrat(tmp_path / "v1.2") and is_eigenstrat(tmp_path / "v1.2.geno")
+
+    (genotypes,) = read_populations(tmp_path / "v1.2", chosen, region, transversions=True)
+    rows = copies[11:200:2]
+    assert genotypes.positions.tolist() == list(range(1100, 20_000, 200))
+    assert not genotypes.samples.individuals[0].phased
+    matrix = genotypes.matrix()
+    np.testing.assert_array_equal(
+        matrix[:, :2].sum(1), np.where(rows[:, 4] == 9, -2, 2 - rows[:, 4])
+    )
+    np.testing.assert_array_equal(matrix[:, 2], np.where(rows[:, 1] == 9, -1, rows[:, 1] == 0))
+    assert genotypes.genetic_map.mean_rate == pytest.approx(1e-8)
+
+    (tmp_path / "v1.2.geno").write_bytes(content[: -individuals - 1])
+    with pytest.raises(ShicError, match="cut off"):
+        read_populations(tmp_path / "v1.2", chosen, region)
