@@ -1,5 +1,7 @@
 """Numba's options, set in one place, and the bit operations that kernels share."""
 
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numba
@@ -8,8 +10,11 @@ from numba.extending import intrinsic
 
 def kernel(function: Any = None, **options: Any) -> Any:
     """`numba.njit`, cached on disk. Use bare, or with further Numba options."""
-    compiled = numba.njit(cache=True, error_model="numpy", **options)
-    return compiled if function is None else compiled(function)
+    if function is None:
+        return partial(kernel, **options)
+    # Numba refuses to cache code that is in no file, as at a prompt or on a cluster's worker.
+    defaults = {"cache": Path(function.__code__.co_filename).is_file(), "error_model": "numpy"}
+    return numba.njit(**defaults | options)(function)
 
 
 @intrinsic

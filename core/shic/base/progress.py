@@ -26,11 +26,14 @@ def _with_bar(results: Iterator[Result], label: str, total: int) -> Iterator[Res
 
 
 def _with_lines(results: Iterator[Result], label: str, total: int) -> Iterator[Result]:
-    began = last_line = time.monotonic()
+    """The pace is timed from the first result, which also waits for compiling and for workers."""
+    first = last_line = 0.0
     for done, result in enumerate(results, start=1):
         now = time.monotonic()
-        if now - last_line >= _SECONDS_BETWEEN_LINES and done < total:
+        if done == 1:
+            first = last_line = now
+        elif now - last_line >= _SECONDS_BETWEEN_LINES and done < total:
             last_line = now
-            left = timedelta(seconds=round((now - began) * (total - done) / done))
+            left = timedelta(seconds=round((now - first) * (total - done) / (done - 1)))
             print(f"{label}: {done / total:.0%}, {left} left", file=sys.stderr)
         yield result

@@ -5,7 +5,6 @@ from __future__ import annotations
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
 from typing import TYPE_CHECKING, Self, TypeVar
 
 import attrs
@@ -15,7 +14,7 @@ from shic.base.options import option
 if TYPE_CHECKING:
     import numpy as np
 
-    from shic.base.workers import Workers
+    from shic.base.workers import Pool
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -46,34 +45,36 @@ def seeded_generator(seed: int, *purpose: str | int) -> np.random.Generator:
 
 
 class Runtime:
-    """Use as a context manager, which stops any cluster that it started."""
+    """Use as a context manager, which stops the workers that it started."""
 
     def __init__(self, options: RunOptions | None = None) -> None:
         self.options = options or RunOptions()
         self.seed = self.options.seed
         self.warnings: list[Notice] = []
         self.notes: list[str] = []
-        self._exits = ExitStack()
-        self._workers: Workers | None = None
+        self._pools: dict[str | None, Pool] = {}
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._exits.close()
+        while self._pools:
+            self._pools.popitem()[1].close()
 
     @property
     def jobs(self) -> int:
         """The local cores that may be used."""
         import joblib
 
+        # With a scheduler, `jobs` counts the cluster's workers, which may be hundreds.
+        if self.options.jobs and self.options.scheduler:
+            return min(self.options.jobs, joblib.cpu_count())
         return self.options.jobs or joblib.cpu_count()
 
     def tell(self, message: str) -> None:
         """Say what was found or chosen. It is kept for the report."""
         self.notes.append(message)
-        if not self.options.quiet:
-            print(message, file=sys.stderr)
+        self._say(message)
 
     def warn(self, code: str, message: str) -> None:
         """Give a reason for doubt. It is kept for the report and `summary.json`."""
@@ -88,19 +89,36 @@ class Runtime:
         label: str,
         total: int | None = None,
         local: bool = False,
+        ordered: bool = True,
     ) -> Iterator[Result]:
-        """Apply `function` on the workers, yielding in order and showing the time left.
+        """Apply `function` on the workers, showing the time left.
 
         `items` is read lazily; give `total` if it has no length. Work that reads this machine's
-        files sets `local`, and stays off a cluster.
+        files sets `local`, and stays off a cluster. Unless `ordered`, results come as they finish.
         """
         from shic.base.progress import with_progress
-        from shic.base.workers import local_workers, start_workers
+        from shic.base.workers import map_here, map_on
 
         count = len(items) if total is None else total  # type: ignore[arg-type]
-        if local or self.options.scheduler is None:
-            workers = local_workers(1 if count <= 1 else self.jobs)
+        scheduler = None if local else self.options.scheduler
+        if count == 0 or (scheduler is None and min(count, self.jobs) == 1):
+            results = map_here(function, items)
         else:
-            workers = self._workers = self._workers or start_workers(self.options, self._exits)
-        results = workers(function, items)
+            results = map_on(self._pool(scheduler), function, items, ordered)
         return results if self.options.quiet else with_progress(results, label, count)
+
+    def _pool(self, scheduler: str | None) -> Pool:
+        from shic.base.cluster import ClusterPool
+        from shic.base.workers import LocalPool
+
+        if scheduler not in self._pools:
+            self._pools[scheduler] = (
+                LocalPool(self.jobs)
+                if scheduler is None
+                else ClusterPool(scheduler, self.options.jobs, self._say)
+            )
+        return self._pools[scheduler]
+
+    def _say(self, message: str) -> None:
+        if not self.options.quiet:
+            print(message, file=sys.stderr)

@@ -1,79 +1,137 @@
-"""Where work runs: in this process, on local cores, or on a Dask cluster."""
+"""Runs tasks in this process or on a pool of workers, with the same results either way."""
 
 from __future__ import annotations
 
+import os
+import signal
+import threading
+import time
 import warnings
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor
-from contextlib import ExitStack
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from contextlib import AbstractContextManager
+from itertools import islice
+from typing import Any, Protocol, TypeVar
+from weakref import WeakSet
 
 from shic.base.errors import ShicError
+from shic.base.shipping import pack, unpack
 
-if TYPE_CHECKING:
-    from shic.base.runtime import RunOptions
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
-Workers = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
-"""Like `map`: lazy, and in order."""
+RESUME = "Finished batches are kept: run the same command to go on."
+POLL_SECONDS = 0.5
+_TASKS_PER_WORKER = 3
+_THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA")
 
-_TASKS_AHEAD_PER_WORKER = 4
-_RESUME = "Finished batches are kept: run the same command to go on."
-
-
-def local_workers(jobs: int) -> Workers:
-    return map if jobs == 1 else partial(_map_on_cores, jobs)
+# Thread limits and global random states belong to a process, so its tasks take turns.
+_turn = threading.Lock()
 
 
-def start_workers(options: RunOptions, exits: ExitStack) -> Workers:
+class Pool(Protocol):
+    def size(self) -> int:
+        """The workers that there are now."""
+
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]: ...
+
+    def explain(self, error: Exception) -> ShicError | None:
+        """The message for a failure of the pool itself, as against one of a task."""
+
+    def close(self) -> None: ...
+
+
+def map_here(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    for item in items:
+        with _one_thread():
+            result = function(item)
+        yield result
+
+
+def map_on(
+    pool: Pool, function: Callable[[Item], Result], items: Iterable[Item], ordered: bool
+) -> Iterator[Result]:
+    """Only a few tasks a worker are out at once, which bounds the results that wait in memory."""
+    packed, remaining = pack(function), iter(items)
+    pending: list[Future[Result]] = []
     try:
-        import dask_jobqueue
-        import distributed
-    except ImportError as error:
-        raise ShicError("A scheduler needs Dask. Install shic with its 'dask' extra.") from error
-    try:
-        cluster = options.scheduler
-        if str(cluster).lower() == "slurm":
-            cluster = exits.enter_context(dask_jobqueue.SLURMCluster())
-            cluster.scale(options.jobs or 1)
-        client = exits.enter_context(distributed.Client(cluster))
-    except (OSError, ValueError) as error:
-        raise ShicError(
-            f"Cannot use the scheduler '{options.scheduler}': {error}. Check its address or, "
-            "for SLURM, the jobqueue section of your Dask configuration."
-        ) from error
-    return partial(_map_on_cluster, client)
+        while True:
+            room = max(_TASKS_PER_WORKER * max(pool.size(), 1) - len(pending), 0)
+            pending += [pool.submit(_run, packed, pack(item)) for item in islice(remaining, room)]
+            if not pending:
+                return
+            done, _ = wait(pending[:1] if ordered else pending, POLL_SECONDS, FIRST_COMPLETED)
+            pending = [future for future in pending if future not in done]
+            for future in sorted(done, key=_has_failed):
+                yield future.result()
+    except Exception as error:
+        if explained := pool.explain(error):
+            raise explained from error
+        raise
 
 
-def _map_on_cores(jobs: int, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
-    import joblib
+class LocalPool:
+    """Processes of this run alone, so that none holds code from before an edit."""
 
-    parallel = joblib.Parallel(jobs, return_as="generator", batch_size=1, max_nbytes=None)
-    # A job that fails or is interrupted abandons its other tasks on purpose.
-    warnings.filterwarnings("ignore", message=r"\d+ tasks", module="joblib")
-    try:
-        yield from parallel(joblib.delayed(function)(item) for item in items)
-    except BrokenExecutor as error:
-        raise ShicError(
-            f"A worker process died, perhaps for lack of memory; try fewer jobs. {_RESUME}"
-        ) from error
+    def __init__(self, jobs: int) -> None:
+        from joblib.externals.loky import ProcessPoolExecutor
+
+        # Loky replaces a worker whose memory has grown, which is harmless.
+        warnings.filterwarnings("ignore", "A worker stopped while", UserWarning)
+        self._jobs = jobs
+        self._futures: WeakSet[Future[Any]] = WeakSet()
+        self._executor = ProcessPoolExecutor(
+            jobs,
+            initializer=_follow_parent,
+            initargs=(os.getpid(),),
+            env={f"{library}_NUM_THREADS": "1" for library in _THREAD_VARIABLES},
+        )
+
+    def size(self) -> int:
+        return self._jobs
+
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        future = self._executor.submit(function, *arguments)
+        self._futures.add(future)
+        return future
+
+    def explain(self, error: Exception) -> ShicError | None:
+        if not isinstance(error, BrokenExecutor):
+            return None
+        return ShicError(
+            f"A worker process died, perhaps for lack of memory; if so, use fewer jobs. {RESUME}"
+        )
+
+    def close(self) -> None:
+        self._executor.shutdown(kill_workers=not all(future.done() for future in self._futures))
 
 
-def _map_on_cluster(
-    client: Any, function: Callable[[Any], Any], items: Iterable[Any]
-) -> Iterator[Any]:
-    import distributed
+def _has_failed(future: Future[Any]) -> bool:
+    return future.cancelled() or future.exception() is not None
 
-    # Tasks carry their own input, so the scheduler can rerun those of a lost worker.
-    pending: deque[Any] = deque()
-    try:
-        for item in items:
-            pending.append(client.submit(partial(function, item), pure=False))
-            threads = sum(client.nthreads().values())
-            while len(pending) > _TASKS_AHEAD_PER_WORKER * max(threads, 1):
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    except (distributed.KilledWorker, distributed.CancelledError) as error:
-        raise ShicError(f"The cluster could not finish a task ({error}). {_RESUME}") from error
+
+def _run(function: bytes, item: bytes) -> Any:
+    with _turn:
+        work, argument = unpack(function), unpack(item)
+        with _one_thread():
+            return work(argument)
+
+
+def _one_thread() -> AbstractContextManager[Any]:
+    """BLAS rounds sums differently for each number of threads."""
+    import scipy.linalg  # noqa: F401  Its BLAS must be loaded before it can be limited.
+    from threadpoolctl import threadpool_limits
+
+    return threadpool_limits(1)
+
+
+def _follow_parent(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and never outlive it, even if it is killed outright."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(POLL_SECONDS)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()

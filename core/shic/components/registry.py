@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import traceback
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
@@ -80,6 +81,12 @@ class Registry:
             )
         assert isinstance(found[0], kind)
         return found[0]
+
+    def including(self, component: Component) -> Registry:
+        """A copy in which `component` alone answers to its name."""
+        extended = copy.copy(self)
+        extended._components = self._components | {(component.kind, component.name): [component]}
+        return extended
 
     def require_support(self, simulator: Simulator, scenario: Scenario) -> None:
         """Refuse a scenario that `simulator` cannot honour, naming any simulator that can."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 import attrs
@@ -50,6 +51,7 @@ class _Task:
     simulations: Simulations
     batch: _Batch
     features: FeatureSet
+    entries: Mapping[str, str]
     stored_genotypes: bytes | None
     returns_genotypes: bool
 
@@ -71,33 +73,48 @@ def simulate_features(
         batch: [one for one in features.statistics if not cache.has(batch.key, entries[one.name])]
         for batch in batches
     }
-    unfinished = [batch for batch in batches if lacking[batch]]
+    unfinished = {batch.key: batch for batch in batches if lacking[batch]}
 
     def task_for(batch: _Batch) -> _Task:
         stored = cache.read(batch.key, _GENOTYPES) if cache.has(batch.key, _GENOTYPES) else None
         keep = cache.folder is not None and cache.keeps_genotypes and stored is None
-        return _Task(simulations, batch, features.only(lacking[batch]), stored, keep)
+        return _Task(simulations, batch, features.only(lacking[batch]), entries, stored, keep)
 
-    results = runtime.map(_compute, map(task_for, unfinished), label, total=len(unfinished))
-    raw = np.empty((total, len(features.columns)), np.float32)
-    truths: dict[str, NDArray[np.float64]] = {}
+    table = _Table(total, features, entries, cache)
+    tasks = map(task_for, unfinished.values())
+    # Each batch is stored as it arrives, so a slow one never puts later ones at risk.
+    for key, fresh in runtime.map(_compute, tasks, label, total=len(unfinished), ordered=False):
+        for entry, content in fresh.items():
+            cache.write(key, entry, content)
+        table.fill(unfinished[key], fresh)
     for batch in batches:
-        fresh = next(results) if lacking[batch] else {}
-        for name, content in fresh.items():
-            cache.write(batch.key, entries.get(name, name), content)
-        rows = slice(batch.first_row, batch.first_row + len(batch.numbers))
-        for name, block in features.blocks.items():
-            content = fresh.get(name) or cache.read(batch.key, entries[name])
-            raw[rows, block] = np.frombuffer(content, "<f4").reshape(len(batch.numbers), -1)
-        known = json.loads(fresh.get(_TRUTHS) or cache.read(batch.key, _TRUTHS))
-        for row, parameters in enumerate(known, start=batch.first_row):
-            for name in parameters.keys() - truths.keys():
-                truths[name] = np.full(total, np.nan)
-            for name, value in parameters.items():
-                truths[name][row] = value
-    next(results, None)  # Lets the workers and the progress bar close.
+        if batch.key not in unfinished:
+            table.fill(batch, {})
     labels = np.repeat(np.arange(len(counts)), list(counts.values()))
-    return Replicates(raw=raw, labels=labels, truths=dict(sorted(truths.items())))
+    return Replicates(raw=table.raw, labels=labels, truths=dict(sorted(table.truths.items())))
+
+
+class _Table:
+    """Features and true parameters, filled batch by batch in any order."""
+
+    def __init__(
+        self, rows: int, features: FeatureSet, entries: Mapping[str, str], cache: Cache
+    ) -> None:
+        self.raw = np.empty((rows, len(features.columns)), np.float32)
+        self.truths: dict[str, NDArray[np.float64]] = defaultdict(lambda: np.full(rows, np.nan))
+        self._blocks = {entries[name]: block for name, block in features.blocks.items()}
+        self._cache = cache
+
+    def fill(self, batch: _Batch, fresh: Mapping[str, bytes]) -> None:
+        def read(entry: str) -> bytes:
+            return fresh.get(entry) or self._cache.read(batch.key, entry)
+
+        rows = self.raw[batch.first_row :][: len(batch.numbers)]
+        for entry, block in self._blocks.items():
+            rows[:, block] = np.frombuffer(read(entry), "<f4").reshape(len(rows), -1)
+        for row, parameters in enumerate(json.loads(read(_TRUTHS)), start=batch.first_row):
+            for name, value in parameters.items():
+                self.truths[name][row] = value
 
 
 def _batches(simulations: Simulations, counts: Mapping[RegionClass, int]) -> Iterator[_Batch]:
@@ -118,8 +135,8 @@ def _entry_names(features: FeatureSet) -> dict[str, str]:
     }
 
 
-def _compute(task: _Task) -> dict[str, bytes]:
-    """The batch's new cache entries, in an order that is safe to interrupt."""
+def _compute(task: _Task) -> tuple[str, dict[str, bytes]]:
+    """The batch's key, and its new cache entries, in an order that is safe to interrupt."""
     simulations, batch = task.simulations, task.batch
     stored = None if task.stored_genotypes is None else unpack_genotypes(task.stored_genotypes)
     rows, truths, kept = [], [], []
@@ -137,4 +154,6 @@ def _compute(task: _Task) -> dict[str, bytes]:
     if kept:
         entries[_GENOTYPES] = pack_genotypes(kept)
     raw = np.array(rows, "<f4")
-    return entries | {name: raw[:, block].tobytes() for name, block in task.features.blocks.items()}
+    for name, block in task.features.blocks.items():
+        entries[task.entries[name]] = raw[:, block].tobytes()
+    return batch.key, entries

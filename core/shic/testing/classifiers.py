@@ -1,0 +1,132 @@
+"""The kit for classifiers. It trains on a few small simulations of the classifier's own choice."""
+
+from __future__ import annotations
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from shic.base.runtime import RunOptions, Runtime
+from shic.components.kinds import Classifier, RegionClass, Statistic
+from shic.components.registry import Registry
+from shic.data.distributions import Fixed, Uniform
+from shic.data.priors import Priors
+from shic.pipeline.cache import Cache
+from shic.pipeline.method import Method
+from shic.pipeline.model import Model
+from shic.pipeline.model_file import load_model, save_model
+from shic.pipeline.replicates import Replicates, simulate_features
+from shic.pipeline.simulations import Simulations
+from shic.pipeline.training import calibrated, feature_set, train_model, training_simulations
+from shic.testing.rules import case, require
+from shic.testing.simulators import default_simulator
+
+_TRAINING_REPLICATES, _TEST_REPLICATES = 30, 10
+
+
+def check_classifier(classifier: Classifier, registry: Registry) -> None:
+    require(classifier.layout in ("window", "subwindow"), "`layout` is 'window' or 'subwindow'.")
+    method = Method(
+        name=classifier.name,
+        classifier=classifier,
+        statistics=tuple(registry.get(Statistic, name) for name in classifier.statistics),
+        classes=tuple(registry.get(RegionClass, name) for name in classifier.classes),
+    )
+    model, again, test = _train_twice(method, registry)
+    with case("when predicting"):
+        _check_probabilities(model, test)
+        _check_extras(model, test)
+        require(
+            np.allclose(again.probabilities(test.raw), model.probabilities(test.raw), atol=1e-6),
+            "one seed gives two fits, on one job and on two. Seed it with `training.seed`.",
+        )
+    if classifier.missing_flanks:
+        with case("when a flanking subwindow is missing"):
+            flank = [name.endswith("_win0") for name in model.features.columns]
+            gapped = np.where(flank, np.float32("nan"), test.raw)
+            require(np.isfinite(model.probabilities(gapped)).all(), "its probabilities are NaN.")
+    with case("in a model file"):
+        _check_model_file(model, test, registry)
+
+
+def _train_twice(method: Method, registry: Registry) -> tuple[Model, Model, Replicates]:
+    """Two models from the same seed and data, and replicates that neither has seen."""
+    strong = Priors(
+        window=220_000,
+        chromosomes=20,
+        selection_coefficient=Uniform(0.005, 0.02),
+        fixation_time=Fixed(0),
+        mutation_rate=Fixed(2.5e-8),
+    )
+    simulator = default_simulator(registry)
+    simulations = Simulations(priors=strong, simulator=simulator, seed=1, purpose="train")
+    features = feature_set(method, simulations, 0.25)
+    with tempfile.TemporaryDirectory() as folder:
+        cache, models = Cache(Path(folder), keeps_genotypes=False), []
+        for jobs in (1, 2):
+            with case("when fitting"), Runtime(RunOptions(jobs=jobs, quiet=True)) as runtime:
+                models += [
+                    train_model(method, features, simulations, _TRAINING_REPLICATES, cache, runtime)
+                ]
+    unseen = training_simulations(method, simulations).for_purpose("test")
+    counts = dict.fromkeys(method.classes, _TEST_REPLICATES)
+    runtime = Runtime(RunOptions(jobs=1, quiet=True))
+    return *models, simulate_features(unseen, counts, features, Cache(), runtime, "")  # type: ignore[return-value]
+
+
+def _check_probabilities(model: Model, test: Replicates) -> None:
+    inputs, classes = model.inputs(test.raw), len(model.method.classes)
+    require(hasattr(model.estimator, "predict_proba"), "its estimator has no `predict_proba`.")
+    found = np.asarray(model.estimator.predict_proba(inputs))
+    require(found.shape == (len(inputs), classes), "it must give a column for each class.")
+    require(
+        (found >= 0).all() and np.allclose(found.sum(axis=1), 1, atol=1e-4),
+        "each row of its probabilities must be at least 0, and sum to 1.",
+    )
+    require(
+        np.allclose(model.estimator.predict_proba(inputs[-1:]), found[-1:], atol=1e-4),
+        "a row's probabilities depend on the other rows, so a scan's would depend on its blocks.",
+    )
+    right = found[np.arange(len(found)), test.labels].mean()
+    require(
+        right > 1 / classes + 1e-3,
+        f"it gives the true class {right:.2f} on average, no better than chance. Its columns must "
+        "follow `training.classes`.",
+    )
+
+
+def _check_extras(model: Model, test: Replicates) -> None:
+    estimator, inputs = model.estimator, model.inputs(test.raw)
+    columns = len(getattr(estimator, "feature_importances_", ()))
+    require(columns in (0, inputs.shape[1]), "`feature_importances_` needs a value a column.")
+    if hasattr(estimator, "contrast"):
+        scores = np.asarray(estimator.contrast(inputs, [0], [len(model.method.classes) - 1]))
+        is_score = scores.shape == (len(inputs),) and not np.isnan(scores).any()
+        require(is_score, "`contrast` must give a number for each row.")
+    for name, rows in model.parameters(test.raw).items():
+        require(
+            np.shape(rows) == (len(inputs), 3) and not (np.diff(rows, axis=1) < 0).any(),
+            f"its estimates of '{name}' must be rows of (low, estimate, high).",
+        )
+
+
+def _check_model_file(model: Model, test: Replicates, registry: Registry) -> None:
+    classifier = model.method.classifier
+    require(
+        classifier.restore is None or hasattr(model.estimator, "to_arrays"),
+        "it has `restore`, so its estimator needs `to_arrays`.",
+    )
+    if classifier.restore is not None:
+        for name, array in model.estimator.to_arrays().items():
+            require(not np.asarray(array).dtype.hasobject, f"'{name}' is not a plain array.")
+    if not any(one.is_neutral for one in model.method.classes):
+        return
+    saved = calibrated(model, test, test.raw)
+    with tempfile.TemporaryDirectory() as folder:
+        save_model(saved, path := Path(folder) / "model.shic")
+        opened = load_model(path, registry)
+    require(
+        np.allclose(opened.probabilities(test.raw), saved.probabilities(test.raw), atol=1e-6),
+        "it predicts otherwise once saved and opened.",
+    )

@@ -1,0 +1,61 @@
+"""The kit for inference models. They run on the input that their options name."""
+
+from __future__ import annotations
+
+import tempfile
+from pathlib import Path, PurePath
+
+import attrs
+
+from shic.base.options import option_fields
+from shic.base.runtime import RunOptions, Runtime
+from shic.components.kinds import Inference, InferenceContext, InferenceModel
+from shic.components.registry import Registry
+from shic.testing.rules import require
+from shic.workflows.common import CommonOptions
+from shic.workflows.infer import infer_into
+from shic.workflows.results import publish
+
+_CORE_FILES = {"summary.json", "report.html"}
+
+
+def check_inference_model(model: InferenceModel, registry: Registry) -> None:
+    from shic.cli.main import main
+
+    require(model.name not in main.commands, "shic has a command of that name. Rename it.")
+    own = option_fields(model.options) if model.options else {}
+    taken = own.keys() & {"output", "help", *option_fields(CommonOptions)}
+    require(not taken, f"every command already has the options {sorted(taken)}. Rename them.")
+    require(
+        _results(model, registry, jobs=1) == _results(model, registry, jobs=2),
+        "one seed gives two results. Draw from `seeded_generator(context.runtime.seed, ...)`.",
+    )
+
+
+def _results(model: InferenceModel, registry: Registry, jobs: int) -> tuple[object, ...]:
+    """Its headline and files, after they have been through the core's writers and report."""
+
+    runtime = Runtime(RunOptions(jobs=jobs, quiet=True))
+    with runtime, tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        inference = model.call(model.infer, InferenceContext(runtime, registry))
+        _check_form(inference)
+        finished = attrs.evolve(model, infer=lambda context, options=None: inference)
+        findings = infer_into(folder, finished, registry, runtime)
+        paths = (path for path in folder.rglob("*") if path.is_file())
+        files = {path.relative_to(folder): path.read_bytes() for path in paths}
+        publish(folder, model.name, [findings], runtime)
+    return findings.headline, files
+
+
+def _check_form(inference: Inference) -> None:
+    require(isinstance(inference, Inference), f"it must give an Inference, not {inference!r:.80}.")
+    require(inference.headline, "its headline is empty.")
+    for name in (*inference.tables, *inference.documents):
+        path = PurePath(name)
+        is_inside = not path.is_absolute() and ".." not in path.parts
+        require(is_inside, f"its file '{name}' lies outside the output folder.")
+        require(name not in _CORE_FILES, f"the core writes '{name}'. Choose another name.")
+    for name, table in inference.tables.items():
+        lengths = {len(column) for column in table.values()}
+        require(len(lengths) == 1, f"the columns of '{name}' differ in length.")

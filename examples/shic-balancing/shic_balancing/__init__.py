@@ -1,0 +1,15 @@
+"""Balancing selection for shic. Every command loads this file, so it imports little."""
+
+from shic import RegionClass, Statistic, hookimpl
+from shic_balancing.classes import CLASSES
+from shic_balancing.statistics import STATISTICS
+
+
+@hookimpl
+def shic_classes() -> list[RegionClass]:
+    return CLASSES
+
+
+@hookimpl
+def shic_statistics() -> list[Statistic]:
+    return STATISTICS
