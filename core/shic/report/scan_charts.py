@@ -77,7 +77,7 @@ def probability_chart(
             axes.fill_between(edges, below, above, step="post", **style)
             below = above
         marks = [(one.start + one.end) / 2 / _MEGABASE for one in candidates if one.chrom == chrom]
-        axes.plot(marks, [1.08] * len(marks), "v", color="black", clip_on=False)
+        axes.plot(marks, [1.08] * len(marks), "v", color="black", clip_on=False, in_layout=False)
         axes.set(xlim=edges[[0, -1]], ylim=(0, 1), yticks=(0, 1))
         axes.set_title(_label(chrom), loc="left", fontsize="medium")
     figure.supxlabel("Position (Mb)", fontsize="medium")

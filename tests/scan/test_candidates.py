@@ -1,0 +1,33 @@
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from shic.calls.candidates import rank_peaks
+
+
+def calls_of(selected, p_values, contig_index=None):
+    selected = np.array(selected, float)
+    index = np.zeros(len(selected), int) if contig_index is None else np.array(contig_index)
+    return SimpleNamespace(
+        selected=selected,
+        called=~np.isnan(selected),
+        p_values=np.array(p_values, float),
+        tiling=SimpleNamespace(contig_index=index, contigs=range(index.max() + 1)),
+        model=SimpleNamespace(features=SimpleNamespace(subwindows=5)),
+    )
+
+
+def test_a_sweep_with_its_shoulders_is_one_discovery_among_all_tests():
+    selected, p = np.full(100, 0.01), np.full(100, 0.9)
+    selected[48:55], p[48:55] = [0.2, 0.5, 0.9, 0.3, 0.1, 0.1, 0.4], 1e-4
+    best, second = rank_peaks([calls_of(selected, p)])[:2]
+    assert (best.peak, best.rows) == (50, range(49, 51))
+    assert best.q_value == pytest.approx(1e-4 * 100)
+    assert second.p_value == 0.9
+
+
+def test_clear_peaks_stay_apart_and_none_crosses_a_contig_or_a_gap():
+    selected = [0.9, 0, 0, 0, 0.8, 0.8, np.nan, 0.7]
+    peaks = rank_peaks([calls_of(selected, [0.01] * 8, [0] * 5 + [1] * 3)])
+    assert [list(peak.rows) for peak in peaks] == [[0], [4], [5]]
