@@ -90,7 +90,8 @@ def _metric_parts(outcome: Outcome) -> Iterator[str | Table]:
     paired = paired_table(main)
     rows = [index for index, baseline in enumerate(paired["baseline"]) if baseline == first]
     if rows:
-        yield f"Paired differences from {first}. An interval without 0 is a real difference."
+        caveat = " Their intervals leave out the luck of training; 'training_seeds' adds it."
+        yield f"Paired differences from {first}.{caveat * (seeds == 1)}"
         against_first = {name: [column[i] for i in rows] for name, column in paired.items()}
         yield _by_task(against_first, "difference", "{:+.3f}")
 

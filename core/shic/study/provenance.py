@@ -94,6 +94,8 @@ def _without_paths(value: Any, key: str, inputs: dict[str, str]) -> Any:
         return {name: _without_paths(item, f"{key}.{name}", inputs) for name, item in value.items()}
     if isinstance(value, list):
         return [_without_paths(item, f"{key}.{i + 1}", inputs) for i, item in enumerate(value)]
+    if isinstance(value, float) and value.is_integer():
+        return int(value)  # A default of 0 is read back as 0.0.
     if not isinstance(value, str) or not Path(value).is_absolute():
         return value
     path = Path(value)

@@ -1,0 +1,32 @@
+# Schrider & Kern (2016), PLoS Genet 12:e1005928, Table S1, in natural units.
+description: Trained and tested on African growth (Figure S8)
+seed: 1
+
+simulation:
+  window: 2200000
+  chromosomes: 100
+  centred: true
+  demography: tennessen-african  # N = 424,000 today
+  mutation_rate: {uniform: [2.8302e-9, 8.4906e-9]}  # θ from 10,560 to 31,680
+  recombination_rate: 4.717e-9  # ρ = 17,600
+  fixation_time: {uniform: [0, 206.9]}
+  start_frequency: {uniform: [0.0001, 0.2]}
+
+methods:
+  - {name: shic, classifier: {name: shic, min_samples_split: 3}}  # the paper's grid search
+  - tajimas-d
+  - omega
+  - clr
+  - clr-omega
+  - sfselect
+  - evolboosting
+  - {name: garud, replicates: 30000}
+
+training_sets:
+  african:
+    replicates: 2000  # 1,000 for each range of α
+    selection_coefficient: {one_of: [{uniform: [0.005896, 0.05896]}, {uniform: [0.05896, 0.5896]}]}
+
+test_sets:
+  moderate: {selection_coefficient: {uniform: [0.005896, 0.05896]}}  # α from 5,000 to 50,000
+  strong: {selection_coefficient: {uniform: [0.05896, 0.5896]}}
