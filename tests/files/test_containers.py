@@ -6,6 +6,9 @@ import shutil
 
 import numpy as np
 import pytest
+
+import shic
+from shic.files import vcf_index
 from support.files_vcf import (
     assert_same,
     call_texts,
@@ -16,9 +19,6 @@ from support.files_vcf import (
     save,
     tool,
 )
-
-import shic
-from shic.files import vcf_index
 
 CONTIGS = "chr2", "chr1", "HLA-A*01:01"
 HEADER = [f"##contig=<ID={name},length=900000>" for name in sorted(CONTIGS)]

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from support.files_vcf import (
     assert_same,
     call_texts,

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from support.files_vcf import record, save, tool
 
 from shic import Sample, ShicError
 from shic.files import Span, is_eigenstrat, read_all_populations, read_populations
+from support.files_vcf import record, save, tool
 
 INDIVIDUALS = [Sample(f"s{i}", 0, True, f"p{i}") for i in range(3)]
 

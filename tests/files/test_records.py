@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from support.files_vcf import codes, inaccessible, read, record, refusal, save
 
 from shic import ShicError
 from shic.files import ReadOptions, read_genome
+from support.files_vcf import codes, inaccessible, read, record, refusal, save
 
 GOOD = record(90, "0|1 0|0 1|1")
 

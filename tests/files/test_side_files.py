@@ -3,9 +3,9 @@
 import gzip
 
 import pytest
-from support.files_vcf import codes, inaccessible, read, record, refusal, save
 
 from shic.files import fasta, read_masks
+from support.files_vcf import codes, inaccessible, read, record, refusal, save
 
 
 @pytest.fixture
@@ -106,6 +106,7 @@ PANEL = "sample\tpop\tsuper_pop\ns3\tCEU\tEUR\ns0\tCEU\tEUR\ns1\tGBR\tEUR\ns2\tY
     [
         ("s3\ns0\ns0\n", None, "s0 s3"),
         ("My samples, 2024\n\nSample\ns3\ns0\n", None, "s0 s3"),
+        ("S0\ns3\n", None, "s0 s3"),
         ("s0,s3\n", None, "s0 s3"),
         ("fam1 s3\nfam2 s0\n", None, "s0 s3"),
         (PANEL, "CEU", "s0 s3"),

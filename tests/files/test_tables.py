@@ -37,6 +37,7 @@ def file(tmp_path):
         '"name","pos","rate"\r"a","1,200","5e-1"\r"b", "3", "2.0"\r',
         "# made by me\n#pos\tname\trate\n1200.0\ta\t0.5\n3\tb\t2\n",
         "Title\nwho\twhere\thow fast\na\t1200\t0.5\nb\t3\t2\n",
+        "a\t1 200\t0.5\nb\t3\t2\n",
         "name pos rate\na\t1200\t0.5\nb\t3\t2\n",
     ],
 )
@@ -54,6 +55,7 @@ def test_forms_of_one_table(file, text):
         ("a\t1\t0.5\nb\t3\t1\nc\t4\n", "line 3: there is no rate"),
         ("a;1;1,234\nb;2;3\n", "decimal or a thousands mark"),
         ("a;1.000;1\nb;2;3\n", "decimal or a thousands mark"),
+        ("a\t1 kb\t5 cM\nb\t3\t2\n", "line 1: '1 kb' is not a number"),
         ("just some words\n", "expected the columns name, position, rate"),
         ("\n\n", "no rows"),
         ("a\0\t\0", "not UTF-8"),
@@ -117,6 +119,8 @@ def test_individuals(file):
     )
     with pytest.raises(ShicError, match="generations"):
         read_individuals(file("individual,population,age_years\na,EF,7000\n"))
+    with pytest.raises(ShicError, match="line 2: the age is unknown"):
+        read_individuals(file("a,EF,250\nb,EF,NA\n"))
 
 
 @pytest.mark.parametrize("text", ["1:5", "1:9-5", "1:a-b"])

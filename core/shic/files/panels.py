@@ -44,18 +44,24 @@ def choose_samples(
     """The samples of `present`, in its order, that the list or panel asks for."""
     table = read_table(path, _PANEL)
     known = set(present)
+    spellings = {name.casefold(): name for name in present}
+
+    def spelt(place: int) -> list[str]:
+        cells = table.cells(place)
+        return [cell if cell in known else spellings.get(cell.casefold(), cell) for cell in cells]
+
     if len(table) == 1 and len(known.intersection(table.rows[0])) > 1:
         in_a_column = [[name] for name in table.rows[0]]
         table = attrs.evolve(table, rows=in_a_column, lines=table.lines * len(in_a_column))
     width = max(map(len, table.rows), default=0)
-    matches = [len(known.intersection(table.cells(place))) for place in range(width)]
+    matches = [len(known.intersection(spelt(place))) for place in range(width)]
     if not any(matches):
         raise ShicError(
             f"None of the samples in {path} ({some_of(table.cells(0))}) is in the VCF, which "
             f"has {some_of(present)}. Spell them as the VCF does."
         )
     name_place = matches.index(max(matches))
-    names = table.cells(name_place)
+    names = spelt(name_place)
     if population is not None:
         rows = _rows_of_populations(table, name_place, population)
     else:
@@ -87,6 +93,7 @@ def read_individuals(path: Path) -> tuple[Sample, ...]:
     table = read_table(path, _INDIVIDUALS)
     _refuse_ages_in_years(table)
     ages, ploidies, phases = table.get("age", 0.0), table.get("ploidy", ""), table.get("phased", "")
+    ancient = {group for group, age in zip(table["population"], ages, strict=True) if age > 0}
     individuals: dict[str, Sample] = {}
     for row, (name, group) in enumerate(zip(table["individual"], table["population"], strict=True)):
         ploidy, phase = heading_key(ploidies[row]), heading_key(phases[row])
@@ -96,8 +103,10 @@ def read_individuals(path: Path) -> tuple[Sample, ...]:
             )
         if phase not in (*_PHASES, *_UNSTATED):
             raise table.error(row, f"unknown phase '{phases[row]}'. Write yes or no.")
-        if ages[row] < 0:
-            raise table.error(row, "the age is negative. Give generations before the present.")
+        if ages[row] < 0 or (math.isnan(ages[row]) and group in ancient):
+            raise table.error(
+                row, "the age is unknown or negative. Give generations before the present."
+            )
         phased = _PHASES.get(phase, True) and ploidy != "pseudohaploid"
         age = 0.0 if math.isnan(ages[row]) else float(ages[row])
         sample = Sample(name, _PLOIDIES.get(ploidy, 0), phased, group, age)
@@ -132,9 +141,9 @@ def _rows_of_populations(table: TextTable, name_place: int, populations: str) ->
     whole_name = populations in table.cells(main)
     rows: set[int] = set()
     for wanted in [populations] if whole_name else map(str.strip, populations.split(",")):
+        key = wanted.casefold()
         found = (
-            [row for row, cell in enumerate(table.cells(place)) if fold(cell) == fold(wanted)]
-            for fold in (str, str.lower)
+            [row for row, cell in enumerate(table.cells(place)) if cell.casefold() == key]
             for place in places
         )
         members = next(filter(None, found), None)

@@ -20,14 +20,14 @@ _NAMES_SHOWN = 5
 def contig_key(name: str) -> str:
     """What the spellings of one contig share: `chr2`, `Chr02` and `2`, or `chrM` and `MT`."""
     bare = re.sub(r"^chr(omosome|om)?[_ ]?", "", name.lower())
-    if bare.isdecimal():
-        return str(int(bare))
+    if number := re.fullmatch(r"0*(\d+)(\.0)?", bare):
+        return number[1]
     return "mt" if bare == "m" else bare
 
 
 def some_of(names: Iterable[str]) -> str:
     """The first few names, for a message."""
-    listed = list(names)
+    listed = [name for name in names if name] or ["none"]
     more = len(listed) - _NAMES_SHOWN
     return ", ".join(listed[:_NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
 

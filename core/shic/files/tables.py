@@ -207,7 +207,7 @@ def _first_full_row(rows: list[list[str]], columns: Sequence[Column], width: int
         widths = [len(row) for row in rows[-_LINES_SAMPLED:]]
         width = min(max(set(widths), key=lambda n: (widths.count(n), n)), 3)
     for index, row in enumerate(rows[:_MOST_TITLE_ROWS]):
-        if any(i < len(row) and re.fullmatch(r"-?[\d.,]+([eE].?\d+)?", row[i]) for i in numeric):
+        if any(i < len(row) and re.match(r"-?\.?\d", row[i]) for i in numeric):
             if len(row) >= width or index == len(rows) - 1 or " " not in row[0]:
                 return index
         elif len(row) >= width and not numeric:
