@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 import attrs
@@ -21,7 +22,15 @@ if TYPE_CHECKING:
 _MOST_WINDOWS, _FEWEST_WINDOWS = 400, 16
 _MOST_SNPS, _MOST_PACKED_BYTES = 1_500_000, 100_000_000
 _MOST_CONTIGS = 2000
+_SHORT_IN_WINDOWS = 10
 _ANY_WINDOW = 2**62
+
+
+@attrs.frozen(eq=False)
+class Stretch:
+    contig: Contig
+    start: int
+    end: int
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -100,6 +109,11 @@ class Tiling:
     def window(self) -> int:
         return self.subwindow * self.subwindows
 
+    @property
+    def is_short(self) -> bool:
+        """Whether one sweep could cover much of the data."""
+        return self.assembly.bases < _SHORT_IN_WINDOWS * self.window
+
     def is_usable(self, accessible_sites: NDArray[np.int64]) -> NDArray[np.bool_]:
         return accessible_sites >= max(self.assembly.min_accessible * self.subwindow, 1)
 
@@ -108,28 +122,43 @@ class Tiling:
         bases = [sites[self._is_callable(sites, usable_flanks)].sum() for sites in self._sites]
         return min(float(self.assembly.weights @ bases) / self.assembly.bases, 1.0)
 
+    def edges(self, window: Genotypes) -> NDArray[np.int64]:
+        return window.start + self.subwindow * np.arange(self.subwindows + 1)
+
     def scanned_windows(self, usable_flanks: float) -> list[Genotypes]:
         """A sample of the windows that a scan would call."""
         centres = [np.flatnonzero(self._is_callable(one, usable_flanks)) for one in self._sites]
-        return list(self._read([found - self.subwindows // 2 for found in centres]))
+        places = self._sampled([found - self.subwindows // 2 for found in centres])
+        return list(self._read(places, None))
 
-    def separate_windows(self) -> list[Genotypes]:
-        """A sample of windows that do not overlap, each with a usable subwindow."""
+    def separate_places(self) -> NDArray[np.int64]:
+        """Rows of (surveyed contig, start): windows with a usable subwindow, and no overlap."""
         firsts = []
         for sites in self._sites:
             usable = np.flatnonzero(self.is_usable(sites))
             offsets = (usable - usable[:1].sum()) // self.subwindows * self.subwindows
             firsts.append(usable[:1].sum() + np.unique(offsets))
-        return list(self._read(firsts))
+        return self._sampled(firsts)
+
+    def separate_windows(self, without: Stretch | None = None) -> list[Genotypes]:
+        """The windows at `separate_places`, but for any that `without` leaves unusable."""
+        windows = list(self._read(self.separate_places(), without))
+        if without is None:
+            return windows
+        left = [
+            one for one in windows if self.is_usable(one.accessible_counts(self.edges(one))).any()
+        ]
+        return left or self.separate_windows()
 
     @cached_property
     def _sites(self) -> list[NDArray[np.int64]]:
         """The accessible bases of each subwindow of each surveyed contig."""
         return [
-            _accessible(one, self._edges(one), self.longest_gap) for one in self.assembly.surveyed
+            _accessible(one, self._contig_edges(one), self.longest_gap)
+            for one in self.assembly.surveyed
         ]
 
-    def _edges(self, contig: Contig) -> NDArray[np.int64]:
+    def _contig_edges(self, contig: Contig) -> NDArray[np.int64]:
         first = contig.start // self.subwindow * self.subwindow
         return np.arange(first, contig.end + self.subwindow, self.subwindow)
 
@@ -138,29 +167,35 @@ class Tiling:
         around = np.convolve(usable, np.ones(self.subwindows, int))[reach : reach + len(usable)]
         return usable & (around - 1 >= usable_flanks * (self.subwindows - 1))
 
-    def _read(self, firsts: list[NDArray[np.int64]]) -> Iterator[Genotypes]:
-        """An even sample of the windows that begin at these subwindows of each contig."""
+    def _sampled(self, firsts: list[NDArray[np.int64]]) -> NDArray[np.int64]:
+        """The places of an even sample of the windows that begin at these subwindows."""
         assembly = self.assembly
         owners = np.repeat(np.arange(len(firsts)), [len(found) for found in firsts])
-        if not len(owners):
-            return
         row_bytes = 16 * -(-assembly.samples.chromosomes // 64)
         snps = min(_MOST_SNPS, _MOST_PACKED_BYTES // row_bytes)
         affordable = int(snps / (assembly.snps_per_base * self.window))
         count = min(max(affordable, _FEWEST_WINDOWS), _MOST_WINDOWS, len(owners))
         reach = np.cumsum(assembly.weights[owners])
         chosen = np.unique(np.searchsorted(reach, (np.arange(count) + 0.5) * reach[-1] / count))
-        gaps: dict[int, Intervals] = {}
-        for owner, first in zip(owners[chosen], np.concatenate(firsts)[chosen], strict=True):
-            contig = assembly.surveyed[owner]
-            if owner not in gaps:
-                gaps[owner] = contig.empty_stretches(self.longest_gap)
-            start = int(contig.start // self.subwindow + first) * self.subwindow
-            end = start + self.window
-            inside = contig.genotypes(max(start, contig.start), min(end, contig.end))
-            present = Intervals.of(start, end).without(gaps[owner].clip(start, end))
-            window = inside.between(start, end).masked(present).segregating()
-            yield attrs.evolve(window, genetic_map=contig.genetic_map, probabilities=None)
+        origins = np.array([one.start // self.subwindow for one in assembly.surveyed])
+        starts = (origins[owners] + np.concatenate(firsts)) * self.subwindow
+        return np.column_stack([owners, starts])[chosen]
+
+    def _read(self, places: NDArray[np.int64], without: Stretch | None) -> Iterator[Genotypes]:
+        for owner, group in groupby(places.tolist(), key=lambda place: place[0]):
+            contig = self.assembly.surveyed[owner]
+            absent = contig.empty_stretches(self.longest_gap)
+            if without is not None and without.contig is contig:
+                absent = absent.union(Intervals.of(without.start, without.end))
+            for _, start in group:
+                end = start + self.window
+                inside = contig.genotypes(max(start, contig.start), min(end, contig.end))
+                present = Intervals.of(start, end).without(absent.clip(start, end))
+                yield inside.between(start, end).masked(present)
+
+
+def accessible_bases(windows: Sequence[Genotypes]) -> int:
+    return sum(int(one.accessible_counts((one.start, one.end))[0]) for one in windows)
 
 
 def evenly(available: int, wanted: int) -> NDArray[np.int64]:

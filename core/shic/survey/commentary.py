@@ -17,7 +17,6 @@ from shic.survey.window import Scale
 
 _USUAL_REPLICATES = 30_000
 _LONG_HOURS = 1
-_FEW_WINDOWS = 10
 _SPECTRUM_MISFIT = 0.12
 """The share of SNPs that would have to change frequency class."""
 
@@ -94,13 +93,13 @@ def warn_of_doubts(
             f"{_USUAL_REPLICATES:,} simulations take about {hours:,.0f} core-hour(s). {advice}",
         )
     windows = tuned.tiling.assembly.bases / window
-    if windows < _FEW_WINDOWS and options.demography is None:
+    if tuned.tiling.is_short and options.demography is None:
         runtime.warn(
             "short_background",
             f"The neutral background was fitted to only {windows:.1f} windows' length of sequence. "
             "It is uncertain, and a sweep is part of it. Scan more of the genome if you can.",
         )
-    if windows >= _FEW_WINDOWS and _spectrum_misfit(tuned) > _SPECTRUM_MISFIT:
+    if not tuned.tiling.is_short and _spectrum_misfit(tuned) > _SPECTRUM_MISFIT:
         cause = (
             "Leave out --demography to have a history fitted."
             if options.demography is not None

@@ -95,7 +95,7 @@ def _lacks_call(window: Genotypes) -> NDArray[np.bool_]:
 
 
 def _shrunk(lacking: NDArray[np.float64], snps: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Local rates, drawn toward each individual's own by the share of their spread that is noise."""
+    """Local rates, drawn toward each individual's own as far as their spread is noise."""
     usual = lacking.sum(axis=(0, 1)) / max(snps.sum(), 1)
     squares = np.sum((lacking - snps * usual) ** 2)
     binomial = np.sum(usual * (1 - usual))

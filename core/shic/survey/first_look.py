@@ -11,10 +11,12 @@ from shic.base.errors import ShicError
 from shic.base.runtime import Runtime, seeded_generator
 from shic.data.genotypes import Genotypes
 from shic.data.imperfections import Imperfections
-from shic.survey.assembly import Assembly, Tiling
+from shic.survey.assembly import Assembly, Stretch, Tiling, accessible_bases
 from shic.survey.cutting import cut_templates, missing_share
 from shic.survey.kinship import Dosages, Inbreeding, estimate_inbreeding, warn_of_kinship
+from shic.survey.outlier import sweep_like_stretch
 from shic.survey.spectrum_fit import SpectrumFit, fit_spectrum
+from shic.survey.summaries import pairwise_differences
 from shic.survey.window import probe_tiling
 
 _FEWEST_CHROMOSOMES, _FEW_CHROMOSOMES = 8, 20
@@ -26,6 +28,8 @@ _MANY_MISPOLARISED = 0.1
 class FirstLook:
     tiling: Tiling
     windows: Sequence[Genotypes]
+    set_aside: Stretch | None
+    """Left out of the background, and of `windows`."""
     flaws: Imperfections
     """Without what depends on the window."""
     inbreeding: Inbreeding
@@ -50,6 +54,13 @@ def take_first_look(
     tiling = probe_tiling(assembly)
     windows = tiling.separate_windows()
     _require_snps(sum(map(len, windows)))
+    rng = seeded_generator(runtime.seed, "survey", "first look")
+    if set_aside := sweep_like_stretch(tiling, windows, rng):
+        windows = tiling.separate_windows(set_aside)
+        runtime.tell(
+            f"{set_aside.contig.name}:{set_aside.start:,}-{set_aside.end:,} stands out for low "
+            "diversity and high LD, so the neutral background is fitted without it."
+        )
     dosages = Dosages.sampled_from(windows)
     inbreeding = estimate_inbreeding(dosages)
     warn_of_kinship(dosages, inbreeding, runtime)
@@ -63,7 +74,6 @@ def take_first_look(
         missing_rate=min(round(missing_share(windows), 4), 0.99),
         inbreeding=round(inbreeding.simulated, 3),
     )
-    rng = seeded_generator(runtime.seed, "survey", "spectrum")
     with_templates = _with_templates(flaws, windows, tiling, inbreeding)
     spectrum = fit_spectrum(windows, with_templates, histories, rng)
     flaws = attrs.evolve(
@@ -76,6 +86,7 @@ def take_first_look(
     return FirstLook(
         tiling=tiling,
         windows=windows,
+        set_aside=set_aside,
         flaws=flaws,
         inbreeding=inbreeding,
         spectrum=spectrum,
@@ -93,12 +104,9 @@ def _with_templates(
 
 
 def _differences(windows: Sequence[Genotypes]) -> float:
-    differences = bases = 0.0
-    for window in windows:
-        counts, totals = window.allele_counts(), window.called_counts()
-        differences += np.sum(2 * counts * (totals - counts) / (totals * (totals - 1)))
-        bases += window.accessible_counts((window.start, window.end))[0]
-    return float(differences / bases)
+    return sum(float(pairwise_differences(one).sum()) for one in windows) / accessible_bases(
+        windows
+    )
 
 
 def _require_enough(assembly: Assembly, runtime: Runtime) -> None:
@@ -146,5 +154,6 @@ def _tell(flaws: Imperfections, runtime: Runtime) -> None:
         runtime.warn(
             "mispolarised",
             f"High-frequency derived alleles are as common as if {flaws.mispolarised:.0%} of "
-            "ancestral alleles were wrong. That is simulated. Check their source, or give --folded.",
+            "ancestral alleles were wrong. That is simulated. Check their source, or give "
+            "--folded.",
         )

@@ -128,10 +128,15 @@ def _with_tuning(tuner: Tuner, options: FitOptions, runtime: Runtime) -> Fit:
     priors = attrs.evolve(tuner.priors, window=tuned.tiling.window)
     if options.demography is None:
         priors = attrs.evolve(priors, demography=_fitted_demographies(look, anchored.size))
+    strength = strength_prior(
+        scale.rho * priors.subwindow_length,
+        anchored.rates.recombination_error,
+        anchored.size,
+        tuned.tiling.is_short,
+    )
     priors = attrs.evolve(
         priors,
-        selection_coefficient=options.selection_coefficient
-        or strength_prior(scale.rho * priors.subwindow_length, anchored.size),
+        selection_coefficient=options.selection_coefficient or strength,
         fixation_time=options.fixation_time or age_prior(_history(priors)),
     )
     flaws = _scanned_flaws(look, tuner.chooser, tuned.tiling)

@@ -17,7 +17,7 @@ from shic.data.priors import Priors
 from shic.survey.assembly import Tiling
 from shic.survey.dispersion import Variogram, components, updated_variances
 from shic.survey.spectrum import Bins
-from shic.survey.summaries import DISTANCE_EDGES, Summary
+from shic.survey.summaries import DISTANCE_EDGES, LOCAL_DISTANCES, Summary
 
 _MOST_MUTATION_VARIANCES = np.array([0.6, 0.6, 0.6]) ** 2
 _MOST_RECOMBINATION_VARIANCES = np.array([1.3, 0.6]) ** 2
@@ -155,7 +155,7 @@ def _stretch(real: NDArray[np.float64], simulated: NDArray[np.float64], most: fl
 
 def _sensitivity(decay: NDArray[np.float64]) -> float:
     """How fast a subwindow's log r² falls with the log of its recombination rate."""
-    local = (decay > 0) & (_LOG_DISTANCES > math.log(1 / 32)) & (_LOG_DISTANCES < 0)
+    local = (decay > 0) & LOCAL_DISTANCES
     if local.sum() < 2:
         return 0.1
     slope = np.polyfit(_LOG_DISTANCES[local], decay[local], 1)[0] / decay[local].mean()

@@ -10,13 +10,24 @@ from shic.survey.history import History
 _FOOTPRINTS = 0.3, 5.0
 """In subwindows: how far from the selected site diversity is half restored."""
 _WEAKEST_ALPHA, _LEAST_RANGE, _STRONGEST = 25, 10, 1.0
+_HIDDEN_RHO = 3
 _OLDEST = 0.1
 """A sweep's signal fades as lineages coalesce after it, and as mutations accumulate."""
 
 
-def strength_prior(rho_per_subwindow: float, size: float) -> Prior:
-    """Sweeps from those that one subwindow can show to those that fill the window."""
-    weakest, strongest = (_alpha(rho_per_subwindow * reach) for reach in _FOOTPRINTS)
+def strength_prior(
+    rho_per_subwindow: float, rho_error: float, size: float, is_short: bool
+) -> Prior:
+    """Sweeps from those that one subwindow can show to those that fill the window.
+
+    `rho_error` is the uncertainty of log rho, which widens the range. In a short region, a
+    strong sweep raises LD throughout, and the true rho may be several times the fitted one.
+    """
+    doubt = math.exp(rho_error)
+    weakest = _alpha(rho_per_subwindow * _FOOTPRINTS[0] / doubt)
+    strongest = _alpha(
+        rho_per_subwindow * _FOOTPRINTS[1] * doubt * (_HIDDEN_RHO if is_short else 1)
+    )
     low = max(weakest, _WEAKEST_ALPHA) / (2 * size)
     high = min(max(strongest / (2 * size), _LEAST_RANGE * low), _STRONGEST)
     return LogUniform(_rounded(min(low, high / _LEAST_RANGE)), _rounded(high))

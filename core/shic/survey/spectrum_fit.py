@@ -11,6 +11,7 @@ from scipy.optimize import least_squares
 
 from shic.data.genotypes import Genotypes
 from shic.data.imperfections import Imperfections
+from shic.survey.assembly import accessible_bases
 from shic.survey.history import BranchLengths, History
 from shic.survey.kinship import minor_frequencies
 from shic.survey.spectrum import Bins, Response
@@ -104,11 +105,10 @@ def fit_spectrum(
     expected = model.expected(best, mispolarised)
     differences = observed[model.used].sum() / expected[model.used].sum()
     kept = np.minimum(bins.folded(observed) / bins.folded(expected) / differences, 1)
-    bases = sum(int(one.accessible_counts((one.start, one.end))[0]) for one in windows)
     return SpectrumFit(
         bins=bins,
         histories=(best, *resampled),
-        diversity=float(differences / bases),
+        diversity=float(differences / accessible_bases(windows)),
         mispolarised=round(float(mispolarised), 4) * (mispolarised > _LEAST_MISPOLARISED),
         min_frequency=min_frequency,
         rare_kept=tuple(kept[bins.of_copies(np.arange(1, bins.edges[thinned]))].round(3).tolist()),

@@ -16,7 +16,7 @@ from shic.survey.spectrum import Bins
 
 DISTANCE_EDGES = 2.0 ** np.arange(-8, 3)
 """In subwindows."""
-_LOCAL = slice(3, 8)
+LOCAL_DISTANCES = (DISTANCE_EDGES[:-1] >= 1 / 32) & (DISTANCE_EDGES[1:] <= 1)
 """The distance bins that describe one subwindow."""
 _PAIRS_PER_SUBWINDOW = 300
 _COMMON = 0.1
@@ -52,9 +52,9 @@ class Summary:
     def log_linkage(self) -> NDArray[np.float64]:
         """Each subwindow's r² against the mean at the same distances. NaN with few pairs."""
         means = self.r2_sums.sum(axis=(0, 1)) / np.maximum(self.pairs.sum(axis=(0, 1)), 1)
-        expected = self.pairs[..., _LOCAL] @ means[_LOCAL]
-        ratios = self.r2_sums[..., _LOCAL].sum(axis=2) / np.maximum(expected, 1e-9)
-        enough = self.pairs[..., _LOCAL].sum(axis=2) >= 10
+        expected = self.pairs[..., LOCAL_DISTANCES] @ means[LOCAL_DISTANCES]
+        ratios = self.r2_sums[..., LOCAL_DISTANCES].sum(axis=2) / np.maximum(expected, 1e-9)
+        enough = self.pairs[..., LOCAL_DISTANCES].sum(axis=2) >= 10
         return np.where(enough, np.log(np.maximum(ratios, 0.01)), np.nan)
 
     def decay(self, windows: NDArray[np.int64] | slice = slice(None)) -> NDArray[np.float64]:
@@ -67,8 +67,14 @@ class Summary:
         return np.where(pairs >= 20, sums / np.maximum(pairs, 1), np.nan)
 
 
+def pairwise_differences(window: Genotypes) -> NDArray[np.float64]:
+    """At each SNP, the chance that two called chromosomes differ."""
+    counts, totals = window.allele_counts(), window.called_counts()
+    return 2 * counts * (totals - counts) / (totals * (totals - 1))
+
+
 def _log_density(window: Genotypes, tiling: Tiling) -> NDArray[np.float64]:
-    edges = window.start + tiling.subwindow * np.arange(tiling.subwindows + 1)
+    edges = tiling.edges(window)
     sites = window.accessible_counts(edges)
     snps = np.diff(np.searchsorted(window.positions, edges))
     return np.where(tiling.is_usable(sites), np.log((snps + 0.5) / np.maximum(sites, 1)), np.nan)

@@ -53,12 +53,12 @@ class Tuner:
         rates = pilot.with_levels(rates, pilot.run(rates, _QUICK_RUN), 100)
         for _ in range(2):
             chosen = self._window(rates)
-            tiling = self.chooser.affordable(chosen, self.scale(rates, self.size))
-            if tiling is pilot.tiling:
-                break
-            pilot = self._pilot(tiling, tiling.separate_windows())
-            rates = pilot.with_levels(rates, pilot.run(rates, _QUICK_RUN), 3)
-        for _ in range(2):
+            pilot, rates = self._moved(pilot, rates, chosen)
+        for run in range(2):
+            if run and (narrower := self._window(rates)).window < chosen.window:
+                # Variation raises the mean rate of recombination, and with it the cost.
+                chosen = narrower
+                pilot, rates = self._moved(pilot, rates, chosen)
             simulated = self._full_run(pilot, rates)
             rates = pilot.with_variation(pilot.with_levels(rates, simulated, 2), simulated)
         if rates.mutation_variances.any() or rates.recombination_variances.any():
@@ -75,6 +75,14 @@ class Tuner:
         anchored = self.anchor.apply(rates, self.size)
         scale, given = self.scale(anchored.rates, anchored.size), self.anchor.options.window
         return self.chooser.choose(scale) if given is None else self.chooser.check(given, scale)
+
+    def _moved(self, pilot: Pilot, rates: Rates, chosen: Tiling) -> tuple[Pilot, Rates]:
+        """A pilot of the chosen window, or of an affordable one, and the levels that it finds."""
+        tiling = self.chooser.affordable(chosen, self.scale(rates, self.size))
+        if tiling is pilot.tiling:
+            return pilot, rates
+        pilot = self._pilot(tiling, tiling.separate_windows(self.look.set_aside))
+        return pilot, pilot.with_levels(rates, pilot.run(rates, _QUICK_RUN), 3)
 
     def _pilot(self, tiling: Tiling, windows: Sequence[Genotypes]) -> Pilot:
         bins = self.look.spectrum.bins

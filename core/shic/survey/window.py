@@ -136,9 +136,7 @@ class WindowChooser:
         if self.prefers_human:
             fits = human <= _MOST_RHO * per_rho and theta <= 4 * _USUAL_THETA
         else:
-            fits = (
-                human <= 1.5 * _USUAL_RHO * per_rho and _HUMAN_THETAS[0] < theta < _HUMAN_THETAS[1]
-            )
+            fits = human <= _STRETCHED_RHO * per_rho and _HUMAN_THETAS[0] < theta < _HUMAN_THETAS[1]
         if fits and human * scale.differences >= _WANTED_DIFFERENCES:
             return human
         usual = min(_USUAL_RHO * per_rho, _USUAL_THETA / scale.theta / self.subwindows)
@@ -154,9 +152,9 @@ class WindowChooser:
 
     def _too_sparse(self) -> ShicError:
         return ShicError(
-            f"The SNPs are too sparse to scan: one in {1 / self.assembly.snps_per_base:,.0f} bases, "
-            "which is too few within the reach of linkage to show a sweep. Give whole-genome "
-            "calls that have not been thinned or pruned for LD."
+            f"The SNPs are too sparse to scan: one in {1 / self.assembly.snps_per_base:,.0f} "
+            "bases, which is too few within the reach of linkage to show a sweep. Give "
+            "whole-genome calls that have not been thinned or pruned for LD."
         )
 
     def _too_short(self, window: int) -> ShicError:
