@@ -17,7 +17,7 @@ _MOST_IN_HEADLINE = 24
 
 
 def study_sections(
-    description: str, design: Design, outcomes: Sequence[Outcome], trials: Trials
+    description: str | None, design: Design, outcomes: Sequence[Outcome], trials: Trials
 ) -> Iterator[ReportSection]:
     yield ReportSection("The study", [*filter(None, [description]), *_design_parts(design)])
     for outcome in outcomes:

@@ -71,7 +71,7 @@ class SetFields:
 
 @attrs.frozen(kw_only=True, eq=False)
 class ExperimentFields:
-    description: str = option("", help="What the experiment is for.")
+    description: str | None = option(None, help="What the experiment is for.")
     seed: int = option(1, help="Random seed.", at_least=0)
     plugins: tuple[Path, ...] = option((), help="Local Python files.")
     simulation: Any = option(None, help="Settings that every set shares.")

@@ -10,7 +10,7 @@ _FOLDER = Path(__file__).parents[1] / "experiments"
 
 def shipped_experiments() -> dict[str, str]:
     """Each one's description, by name."""
-    return {name: read_yaml(path).get("description", "") for name, path in _files().items()}
+    return {name: read_yaml(path).get("description") or "" for name, path in _files().items()}
 
 
 def experiment_file(given: Path) -> Path:

@@ -20,7 +20,7 @@ Classes = Sequence[RegionClass]
 Sides = tuple[list[int], list[int]]
 """Indices of the positive classes, and of the negative ones."""
 
-_LEAST_PROBABILITY = 1e-12
+_LEAST_PROBABILITY = 1e-100
 
 
 @attrs.frozen(kw_only=True)

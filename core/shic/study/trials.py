@@ -146,7 +146,8 @@ class Trial:
         ]
         return _packed(
             probabilities=probabilities,
-            scores=scores,
+            # Single precision drops rounding noise, and lets scores.tsv give the very same ranks.
+            scores=np.array(scores, np.float32),
             predict_seconds=predict_seconds,
             features_seconds=self._time_features(features, test),
         )

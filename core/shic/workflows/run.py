@@ -35,7 +35,7 @@ from shic.workflows.scan_options import ScanOptions
 
 _RESOLVED = "resolved.yaml"
 _RESOLVED_HEADER = "# This run in full. To repeat and check it: shic run resolved.yaml -o FOLDER\n"
-_SCORE_DIGITS = 10
+_SCORE_DIGITS = 9
 
 
 def run(experiment: str | Path, output: str | Path, **options: Any) -> Results:
