@@ -20,7 +20,7 @@ methods:
   - clr-omega
   - sfselect
   - evolboosting
-  - {name: garud, replicates: 30000}
+  - garud
 
 training_sets:
   pooled:

@@ -21,7 +21,7 @@ methods:
   - clr-omega
   - sfselect
   - evolboosting
-  - {name: garud, replicates: 30000}
+  - garud
 
 training_sets:
   equilibrium:
