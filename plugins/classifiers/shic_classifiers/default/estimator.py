@@ -1,0 +1,173 @@
+"""An ensemble of networks that says which class a window is, and where and what its sweep was."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Self
+
+import joblib
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+from shic import Training, seeded_generator
+from shic_classifiers.default import NetworkOptions, posterior
+from shic_classifiers.default.layout import Floats, Layout
+from shic_classifiers.default.learning import SIDES, Design, Examples, Indices, train
+from shic_classifiers.default.network import Network, Weights
+from shic_classifiers.default.posterior import PARAMETERS, Array, log_sum_exp, softmax
+from shic_classifiers.stored import Arrays, stored
+
+_ROWS_AT_ONCE = 32
+_LEAST_EXAMPLES_SEEN = 8000
+_MOST_HELD_OUT = 500
+_HELD_OUT_SHARE = 0.15
+_POSITION_REACH = 2
+"""In subwindows either side of the central one. A stronger sweep further off is another's."""
+_ESTIMATED = ("position", *PARAMETERS)
+
+
+class Ensemble:
+    def __init__(self, training: Training, options: NetworkOptions) -> None:
+        self.training, self.options = training, options
+        self.classes_ = np.arange(len(training.classes))
+        self._layout = Layout(training.features, training.subwindows)
+        outputs = len(training.classes) + len(PARAMETERS) * posterior.DEGREE
+        self._network = Network(self._layout.channels, self._layout.places, outputs)
+
+    def fit(self, X: Floats, y: Indices, truths: Mapping[str, Array] | None = None) -> Self:
+        """Each network learns without a few rows, which then set the width of the intervals."""
+        rng = seeded_generator(self.training.seed, "examples")
+        self._scale = self._layout.fit_scale(X)
+        examples = self._examples(X, np.asarray(y), truths or {}, rng)
+        offsets = self._layout.subwindow_offsets
+        self._use(posterior.place_priors(self.training.classes, offsets, y, examples.places))
+        order, held = rng.permutation(len(X)), min(int(_HELD_OUT_SHARE * len(X)), _MOST_HELD_OUT)
+        splits = [np.split(np.roll(order, -k * held), [held]) for k in range(self.options.networks)]
+        passes = max(self.options.passes, _LEAST_EXAMPLES_SEEN // len(X))
+        seeds = (seeded_generator(self.training.seed, "network", k) for k in range(len(splits)))
+        with threadpool_limits(1, "blas"):
+            self._members = joblib.Parallel(self.training.jobs, backend="threading")(
+                joblib.delayed(train)(self._design, examples, rows, passes, seed)
+                for (_, rows), seed in zip(splits, seeds, strict=True)
+            )
+            self._temperatures = self._fit_temperatures(X, examples, [rows for rows, _ in splits])
+        return self
+
+    def predict_proba(self, X: Floats) -> NDArray[np.float64]:
+        with threadpool_limits(1, "blas"):
+            logits = [
+                log_sum_exp(log_likelihoods + self._design.priors[:, None], 2).T
+                for log_likelihoods, _ in self._evaluate(X, self._members)
+            ]
+        return softmax(np.concatenate([np.empty((0, len(self.classes_))), *logits]), 1)
+
+    def predict(self, X: Floats) -> Indices:
+        return self.predict_proba(X).argmax(axis=1)
+
+    def predict_parameters(self, X: Floats) -> dict[str, NDArray[np.float64]]:
+        """Rows of (low, estimate, high), given that there is a sweep near the centre."""
+        with threadpool_limits(1, "blas"):
+            found = self._log_masses(X, self._members)
+        return {
+            name: posterior.intervals(softmax(log_masses / temperature, 1), edges)
+            for name, log_masses, temperature, edges in zip(
+                _ESTIMATED, found, self._temperatures, self._edges, strict=True
+            )
+            if edges[0] < edges[-1]
+        }
+
+    def to_arrays(self) -> dict[str, NDArray[Any]]:
+        weights = {name: np.array([one[name] for one in self._members]) for name in self._shapes}
+        edges = {f"{name}_edges": one for name, one in zip(_ESTIMATED, self._edges, strict=True)}
+        fitted = {"scale": self._scale, "priors": self._design.priors}
+        return weights | edges | fitted | {"temperatures": self._temperatures}
+
+    def load(self, arrays: Arrays) -> Self:
+        layout, count = self._layout, self.options.networks
+        self._scale = stored(arrays, "scale", np.float32, 3, layout.channels, 1)
+        self._use(stored(arrays, "priors", np.float32, len(self.classes_), layout.places))
+        self._temperatures = stored(arrays, "temperatures", np.float64, len(_ESTIMATED))
+        self._edges = [
+            stored(arrays, f"{name}_edges", np.float64, bins + 1)
+            for name, bins in zip(_ESTIMATED, self._bin_counts, strict=True)
+        ]
+        stacks = {
+            name: stored(arrays, name, np.float32, count, *shape)
+            for name, shape in self._shapes.items()
+        }
+        self._members = [{name: stack[k] for name, stack in stacks.items()} for k in range(count)]
+        return self
+
+    @property
+    def _shapes(self) -> dict[str, tuple[int, int]]:
+        return self._network.shapes | {"side_bias": (len(self.classes_), SIDES)}
+
+    @property
+    def _bin_counts(self) -> list[int]:
+        return [self._layout.places] + [posterior.BINS] * len(PARAMETERS)
+
+    def _use(self, priors: Floats) -> None:
+        classes, offsets = self.training.classes, self._layout.subwindow_offsets
+        outputs = posterior.shared_outputs(classes, priors)
+        self._design = Design(self._network, offsets, outputs, priors)
+        self._is_selected = np.array([one.is_selected for one in classes])
+        # A candidate's sweep may lie just outside its subwindow, and is no less likely to.
+        sweeps = np.isin(outputs, outputs[self._is_selected])[:, None]
+        possible = sweeps & (priors > posterior.IMPOSSIBLE) & (np.abs(offsets) <= _POSITION_REACH)
+        self._sweep_priors = np.where(possible, 0, posterior.IMPOSSIBLE)
+
+    def _examples(
+        self, X: Floats, y: Indices, truths: Mapping[str, Array], rng: np.random.Generator
+    ) -> Examples:
+        layout, unknown = self._layout, np.full(len(X), np.nan)
+        tracks = np.empty((len(X), layout.channels, layout.places), np.float16)
+        observed = np.empty((len(X), layout.places), np.float32)
+        for rows in _batches(len(X)):
+            tracks[rows], observed[rows] = layout.inputs(X[rows], self._scale)
+        positions = truths.get("position", unknown)
+        located = np.isfinite(positions)
+        place_edges = np.linspace(0, self.training.window * located.any(), layout.places + 1)
+        places = np.where(located, np.searchsorted(place_edges[1:-1], positions, "right"), -1)
+        binned = [
+            posterior.rank_bins(np.where(located, truths.get(name, unknown), np.nan), rng)
+            for name in PARAMETERS
+        ]
+        self._edges = [place_edges, *(edges for _, edges in binned)]
+        return Examples(tracks, observed, y, places, np.transpose([bins for bins, _ in binned]))
+
+    def _fit_temperatures(self, X: Floats, examples: Examples, held: Sequence[Indices]) -> Array:
+        held = [rows[self._is_selected[examples.labels[rows]]] for rows in held]
+        by_member = [
+            self._log_masses(X[rows], [member])
+            for rows, member in zip(held, self._members, strict=True)
+        ]
+        truths = np.column_stack([examples.places, examples.bins])[np.concatenate(held)]
+        return np.array(
+            [
+                posterior.best_temperature(np.concatenate(parts)[bins >= 0], bins[bins >= 0])
+                for bins, *parts in zip(truths.T, *by_member, strict=True)
+            ]
+        )
+
+    def _evaluate(self, X: Floats, members: Sequence[Weights]) -> Iterator[tuple[Array, Array]]:
+        """For each batch of rows, the members' mean log likelihoods and mean outputs."""
+        for rows in _batches(len(X)):
+            inputs = self._layout.inputs(X[rows], self._scale)
+            outputs = [self._network.forward(one, *inputs).outputs for one in members]
+            log_likelihoods = list(map(self._design.log_likelihoods, members, outputs))
+            yield np.mean(log_likelihoods, 0, np.float64), np.mean(outputs, 0)
+
+    def _log_masses(self, X: Floats, members: Sequence[Weights]) -> list[Array]:
+        """For each of position and the parameters, [row, bin]."""
+        found = [[np.empty((0, bins)) for bins in self._bin_counts]]
+        for log_likelihoods, outputs in self._evaluate(X, members):
+            of_places = log_sum_exp(log_likelihoods + self._sweep_priors[:, None], 0)
+            given_place = softmax(posterior.parameter_logits(outputs), 3)
+            masses = np.einsum("rp,rpkb->krb", softmax(of_places, 1), given_place)
+            found.append([of_places, *np.log(masses)])
+        return [np.concatenate(parts) for parts in zip(*found, strict=True)]
+
+
+def _batches(rows: int) -> Iterator[slice]:
+    return (slice(first, first + _ROWS_AT_ONCE) for first in range(0, rows, _ROWS_AT_ONCE))

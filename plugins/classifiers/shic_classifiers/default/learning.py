@@ -1,0 +1,117 @@
+"""Training one network."""
+
+from __future__ import annotations
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from shic_classifiers.default.layout import Floats
+from shic_classifiers.default.network import Network, Weights
+from shic_classifiers.default.optimiser import Optimiser
+from shic_classifiers.default.posterior import RANK_BASIS, Array, parameter_logits, softmax
+
+Indices = NDArray[np.int64]
+
+SIDES = 3
+"""Left of the central subwindow, inside it, and right of it."""
+
+_BATCH = 32
+_PARAMETER_WEIGHT = 0.3
+_WITH_LOST_FLANKS = 0.15
+_LOST_PLACES = 0.05
+_SHIFT = 0.3
+_GAIN = 0.15
+
+
+@attrs.frozen(eq=False)
+class Examples:
+    tracks: NDArray[np.float16]
+    observed: Floats
+    labels: Indices
+    places: Indices
+    """The selected place, or -1 if it is unknown."""
+    bins: Indices
+    """[row, parameter], or -1 if it is unknown."""
+
+    def take(self, rows: Indices) -> Examples:
+        return Examples(*(values[rows] for values in attrs.astuple(self, recurse=False)))
+
+
+@attrs.frozen(eq=False)
+class Design:
+    """The network, and how its outputs give each class's odds at each place."""
+
+    network: Network
+    subwindow_offsets: Indices
+    class_outputs: Indices
+    priors: Floats
+
+    @property
+    def sides(self) -> Indices:
+        return np.sign(self.subwindow_offsets) + 1
+
+    def log_likelihoods(self, weights: Weights, outputs: Floats) -> Floats:
+        """[class, row, place]. Only the bias tells left from right, for classes that do."""
+        return outputs[self.class_outputs] + weights["side_bias"][:, None, self.sides]
+
+
+def train(
+    design: Design, examples: Examples, rows: Indices, passes: int, rng: np.random.Generator
+) -> Weights:
+    weights = design.network.initial_weights(rng)
+    weights["side_bias"] = np.zeros((len(design.priors), SIDES), np.float32)
+    order = np.concatenate([rng.permutation(rows) for _ in range(passes)])
+    batches = np.array_split(order, max(len(order) // _BATCH, 1))
+    optimiser = Optimiser(weights, len(batches))
+    for batch in batches:
+        disguised = disguise(examples.take(batch), design.subwindow_offsets, rng)
+        optimiser.step(loss_gradients(design, weights, disguised))
+    return weights
+
+
+def disguise(batch: Examples, offsets: Indices, rng: np.random.Generator) -> Examples:
+    """The batch as it might look near a gap, or under another history and other rates."""
+    rows, channels, places = batch.tracks.shape
+    tracks = batch.tracks.astype(np.float32)
+    tracks *= np.exp(_GAIN * rng.standard_normal((rows, channels, 1), np.float32))
+    reach = 2 * _SHIFT * rng.random((rows, 1, 1), np.float32)
+    tracks += reach * rng.standard_normal((rows, channels, 1), np.float32)
+    left, right = rng.integers(0, 3 * offsets[-1] // 2 + 1, (2, rows, 1), endpoint=True)
+    kept = (rng.random((rows, 1)) > _WITH_LOST_FLANKS) | ((-left <= offsets) & (offsets <= right))
+    kept &= rng.random((rows, places)) > _LOST_PLACES
+    return attrs.evolve(batch, tracks=tracks, observed=batch.observed * kept)
+
+
+def loss_gradients(design: Design, weights: Weights, batch: Examples) -> Weights:
+    """Of the mean negative log posterior of class and place, and of the parameters there."""
+    done = design.network.forward(weights, batch.tracks, batch.observed)
+    of_logits = _class_errors(design.log_likelihoods(weights, done.outputs), design.priors, batch)
+    of_outputs = np.zeros_like(done.outputs)
+    for label, output in enumerate(design.class_outputs):
+        of_outputs[output] += of_logits[label]
+    rows = np.arange(len(batch.labels))
+    of_coefficients = _parameter_errors(done.outputs[:, rows, batch.places], batch)
+    of_outputs[-len(of_coefficients) :, rows, batch.places] = of_coefficients
+    of_sides = of_logits.sum(axis=1) @ np.eye(SIDES, dtype=np.float32)[design.sides]
+    gradients = design.network.gradients(weights, done, of_outputs / len(rows))
+    return gradients | {"side_bias": of_sides / len(rows)}
+
+
+def _class_errors(log_likelihoods: Floats, priors: Floats, batch: Examples) -> Floats:
+    """The posterior less the truth. An unknown place is taken to be as the posterior says."""
+    logits, rows = log_likelihoods + priors[:, None], np.arange(len(batch.labels))
+    truth = softmax(logits[batch.labels, rows], 1)
+    located = batch.places >= 0
+    truth[located] = batch.places[located, None] == np.arange(truth.shape[1])
+    errors = softmax(logits, (0, 2))
+    errors[batch.labels, rows] -= truth
+    return errors
+
+
+def _parameter_errors(outputs: Floats, batch: Examples) -> Array:
+    """From [output, row] at the selected places, to [coefficient, row]."""
+    errors = softmax(parameter_logits(outputs), 2)
+    errors -= batch.bins[..., None] == np.arange(len(RANK_BASIS))
+    errors *= ((batch.bins >= 0) & (batch.places >= 0)[:, None])[..., None]
+    return _PARAMETER_WEIGHT * (errors @ RANK_BASIS).reshape(len(errors), -1).T
