@@ -45,7 +45,7 @@ class Region:
 
     @cached_property
     def derived_counts(self) -> NDArray[np.int64]:
-        """Copies of the derived allele at each SNP; of either allele if the data are unpolarised."""
+        """Copies of the derived allele at each SNP; of either one if the data are unpolarised."""
         return self.genotypes.allele_counts()
 
     @cached_property

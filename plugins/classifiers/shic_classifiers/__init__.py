@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from shic import Classifier, hookimpl
-from shic_classifiers import default
+from shic_classifiers import default, rivals
+from shic_classifiers.any_sklearn import SKLEARN
 from shic_classifiers.paper import SHIC
 
 
@@ -11,3 +12,5 @@ from shic_classifiers.paper import SHIC
 def shic_classifiers() -> Iterator[Classifier]:
     yield SHIC
     yield from default.CLASSIFIERS
+    yield from rivals.CLASSIFIERS
+    yield SKLEARN

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from shic import Statistic, hookimpl
-from shic_stats import distances, fine, haplotypes, linkage, spectrum
+from shic_stats import clr, distances, fine, haplotypes, homozygosity, linkage, spectrum
 
 
 @hookimpl
 def shic_statistics() -> Iterator[Statistic]:
-    for family in (spectrum, haplotypes, linkage, distances, fine):
+    for family in (spectrum, haplotypes, linkage, distances, homozygosity, clr, fine):
         yield from family.STATISTICS
