@@ -65,6 +65,7 @@ def test_written_ms_keeps_each_snp_in_its_base(tmp_path):
 def test_feature_vectors_keep_diploshics_layout(shared, tmp_path, name):
     original = shared / "sweeps/reference-stats" / name
     names, matrix, coordinates = read_fvec(original)
+    assert ("diplo_distVar_win0" in names) == ("diploid" in name) != ("distVar_win0" in names)
     write_fvec(tmp_path / "a", names, matrix, coordinates)
     np.testing.assert_array_equal(read_fvec(tmp_path / "a")[1], matrix)
     ours, theirs = (np.loadtxt(path, str) for path in (tmp_path / "a", original))

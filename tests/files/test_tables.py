@@ -127,3 +127,15 @@ def test_individuals(file):
 def test_bad_regions(text):
     with pytest.raises(ShicError, match="region"):
         Span.parse(text)
+
+
+def test_a_map_may_be_named_from_the_catalogue(monkeypatch, tmp_path):
+    monkeypatch.setattr("shic.files.maps.catalogue_maps", lambda name: {"2": name})
+    assert read_genetic_map(tmp_path / "HomSap/HapMapII").find("chr2") == "HomSap/HapMapII"
+
+
+def test_a_long_table_keeps_its_line_numbers_and_late_columns(file):
+    table = read_table(file("a\t1\t2\n" * 5000 + "\nb\t3\tx\tmore\n"), COLUMNS)
+    assert table["position"].sum() == 5003 and table.cells(3)[-2:] == ["", "more"]
+    with pytest.raises(ShicError, match="line 5002"):
+        table["rate"]

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,20 +32,19 @@ def read_bed(path: Path) -> list[Span]:
 def read_bed_intervals(path: Path) -> ByContig[Intervals]:
     """The bases that each contig's rows cover."""
     table, starts, ends = _read_columns(path)
-    groups = rows_by_contig(table["chromosome"])
+    groups = rows_by_contig(table.text("chromosome"))
     return ByContig({name: Intervals.of(starts[rows], ends[rows]) for name, rows in groups.items()})
 
 
-def rows_by_contig(chroms: Sequence[str]) -> dict[str, NDArray[np.int64]]:
+def rows_by_contig(chroms: NDArray[Any]) -> dict[str, NDArray[np.int64]]:
     """Each contig's row numbers, under the first of its spellings."""
+    changes = np.flatnonzero(chroms[1:] != chroms[:-1]) + 1
     first_spelling: dict[str, str] = {}
-    names = {
-        name: first_spelling.setdefault(contig_key(name), name) for name in dict.fromkeys(chroms)
-    }
-    groups: dict[str, list[int]] = {name: [] for name in first_spelling.values()}
-    for row, chrom in enumerate(chroms):
-        groups[names[chrom]].append(row)
-    return {name: np.array(rows) for name, rows in groups.items()}
+    groups: dict[str, list[NDArray[np.int64]]] = {}
+    for rows in filter(len, np.split(np.arange(len(chroms)), changes)):
+        name = chroms[rows[0]]
+        groups.setdefault(first_spelling.setdefault(contig_key(name), name), []).append(rows)
+    return {name: np.concatenate(parts) for name, parts in groups.items()}
 
 
 def _read_columns(path: Path) -> tuple[TextTable, NDArray[np.int64], NDArray[np.int64]]:

@@ -48,7 +48,7 @@ class Eigenstrat:
         self.bases = np.array(pairs, "S2").view(np.uint8).reshape(-1, 2)
         self.is_indel = np.array([len(pair) > 2 for pair in pairs])
         self._distances = table["genetic position"]
-        groups = rows_by_contig(table["chromosome"]).items()
+        groups = rows_by_contig(table.text("chromosome")).items()
         self.rows = ByContig(
             {name: rows[np.argsort(self.positions[rows], kind="stable")] for name, rows in groups}
         )

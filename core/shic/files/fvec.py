@@ -29,15 +29,16 @@ def read_fvec(path: Path) -> tuple[list[str], NDArray[np.float64], Table | None]
     places = [place for place, name in enumerate(table.header) if _FEATURE.fullmatch(name)]
     if not places:
         raise ShicError(f"{path} has no columns named like pi_win0. Give diploSHIC's .fvec file.")
-    for row, cells in enumerate(table.rows):
-        if len(cells) != len(table.header):
-            raise table.error(
-                row, f"{len(cells)} values for {len(table.header)} columns. Make the file again."
-            )
+    widths = (table.texts != "").sum(axis=1)
+    if (faulty := widths != len(table.header)).any():
+        row = faulty.argmax()
+        raise table.error(
+            row, f"{widths[row]} values for {len(table.header)} columns. Make it again."
+        )
     matrix = np.column_stack([table.numbers(place) for place in places])
     has_coordinates = set(_COORDINATES) <= set(table.header)
     return (
-        [table.header[i] for i in places],
+        _renamed([table.header[i] for i in places], "^dist", "diplo_dist"),
         matrix,
         _coordinates(table) if has_coordinates else None,
     )
@@ -53,9 +54,18 @@ def write_fvec(
         ranges = [f"{start + 1}-{end}" for start, end in windows]
         values = coordinates["chrom"], np.add(coordinates["start"], 1), coordinates["end"], ranges
         columns.update(zip(_COORDINATES, values, strict=True))
+    names = _renamed(list(names), "^diplo_dist", "dist")
     columns.update(zip(names, np.reshape(matrix, (-1, len(names))).T, strict=True))
     with staged_file(path) as scratch:
         write_table(scratch, columns, _DOUBLE_DIGITS)
+
+
+def _renamed(names: list[str], pattern: str, replacement: str) -> list[str]:
+    """diploSHIC's diploid layout calls distances between genotypes by the haplotypes' names."""
+    is_diploid = "nDiplos_win0" in names and "HapCount_win0" not in names
+    if not is_diploid or any(name.startswith(replacement) for name in names):
+        return names
+    return [re.sub(pattern, replacement, name) for name in names]
 
 
 def _coordinates(table: TextTable) -> Table:

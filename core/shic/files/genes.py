@@ -43,7 +43,7 @@ def read_genes(path: Path) -> Genes:
     starts = np.array([gene.start for gene in genes], np.int64)
     ends = np.array([gene.end for gene in genes], np.int64)
     names = [gene.name or f"{gene.chrom}:{gene.start + 1}-{gene.end}" for gene in genes]
-    groups = rows_by_contig([gene.chrom for gene in genes]).items()
+    groups = rows_by_contig(np.array([gene.chrom for gene in genes], object)).items()
     return Genes(
         ByContig(
             {name: (starts[rows], ends[rows], [names[i] for i in rows]) for name, rows in groups}

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from shic.base.errors import ShicError
+from shic.data.catalogue import catalogue_maps, is_catalogue_name
 from shic.data.genetic_map import GeneticMap
 from shic.files.bed import CHROM_HEADINGS, rows_by_contig
 from shic.files.spans import ByContig
@@ -25,10 +26,16 @@ _ROUNDING_CM = 1e-4
 
 
 def read_genetic_map(path: Path) -> ByContig[GeneticMap]:
-    """Each contig's map. A file with no chromosome column gives one map, named ""."""
+    """Each contig's map. A file with no chromosome column gives one map, named "".
+
+    A name such as HomSap/HapMapII_GRCh37, if there is no such folder, is one of stdpopsim's.
+    """
+    entry = f"{path.parent.name}/{path.name}"
+    if not path.parent.exists() and is_catalogue_name(entry):
+        return ByContig(catalogue_maps(entry))
     table = read_table(path, _COLUMNS)
     positions, centimorgans = table["position"], table["cM"]
-    chroms = table.get("chromosome", "")
+    chroms = table.text("chromosome")
     maps: ByContig[GeneticMap] = ByContig()
     for chrom, unsorted in rows_by_contig(chroms).items():
         rows = unsorted[np.lexsort((centimorgans[unsorted], positions[unsorted]))]

@@ -29,7 +29,9 @@ class ReadOptions:
         (), help="One or two outgroup FASTAs in the VCF's coordinates, to infer ancestral bases."
     )
     folded: bool = option(False, help="Ignore ancestral alleles, and drop no site for lack of one.")
-    map: Path | None = option(None, help="A genetic map, in HapMap or PLINK format.")
+    map: Path | None = option(
+        None, help="A genetic map, in HapMap or PLINK format, or stdpopsim's SPECIES/MAP."
+    )
     region: str | None = option(
         None, help="Read only CHROM or CHROM:START-END (1-based and inclusive)."
     )

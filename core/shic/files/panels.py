@@ -51,10 +51,8 @@ def choose_samples(
         return [cell if cell in known else spellings.get(cell.casefold(), cell) for cell in cells]
 
     if len(table) == 1 and len(known.intersection(table.rows[0])) > 1:
-        in_a_column = [[name] for name in table.rows[0]]
-        table = attrs.evolve(table, rows=in_a_column, lines=table.lines * len(in_a_column))
-    width = max(map(len, table.rows), default=0)
-    matches = [len(known.intersection(spelt(place))) for place in range(width)]
+        table = attrs.evolve(table, texts=table.texts.T, lines=table.lines.repeat(table.width))
+    matches = [len(known.intersection(spelt(place))) for place in range(table.width)]
     if not any(matches):
         raise ShicError(
             f"None of the samples in {path} ({some_of(table.cells(0))}) is in the VCF, which "
@@ -69,7 +67,7 @@ def choose_samples(
         rows = [row for row, name in enumerate(names) if name in known or " " not in name]
         _require_one_population(table, name_place, [row for row in rows if names[row] in known])
     absent = [row for row in rows if names[row] not in known]
-    if absent and width == 1:
+    if absent and table.width == 1:
         raise table.error(absent[0], str(unknown_name("sample", names[absent[0]], present)))
     if len(absent) == len(rows):
         raise ShicError(
@@ -137,7 +135,7 @@ def _rows_of_populations(table: TextTable, name_place: int, populations: str) ->
     main = _population_place(table, name_place)
     if not any(table.cells(main)):
         raise ShicError(f"{table.path} names no populations. Add them as its second column.")
-    places = [main, *(i for i in range(max(map(len, table.rows))) if i != name_place)]
+    places = [main, *(i for i in range(table.width) if i != name_place)]
     whole_name = populations in table.cells(main)
     rows: set[int] = set()
     for wanted in [populations] if whole_name else map(str.strip, populations.split(",")):

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import csv
 import re
-from bisect import bisect
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice, zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, SupportsIndex
 
 import attrs
 import numpy as np
@@ -16,6 +17,10 @@ from numpy.typing import NDArray
 from shic.base.errors import ShicError
 from shic.files.streams import open_text
 
+_Line = tuple[int, str]
+
+_TEXT = np.dtypes.StringDType()
+_LINES_AT_ONCE = 2000
 _LINES_SAMPLED = 50
 _MOST_TITLE_ROWS = 30
 _NOT_DATA = re.compile(r"\"?(#|track\s+\w+=|track\W*$|browser\s|sep=.$)")
@@ -42,12 +47,21 @@ class TextTable:
     path: Path
     header: list[str]
     """Empty if the file has none."""
-    rows: list[list[str]]
-    lines: list[int]
+    texts: NDArray[Any]
+    """Rows by columns. Short rows are filled out with empty cells."""
+    lines: NDArray[np.int64]
     places: dict[str, tuple[Column, int]]
 
     def __len__(self) -> int:
-        return len(self.rows)
+        return len(self.lines)
+
+    @property
+    def width(self) -> int:
+        return int(self.texts.shape[1])
+
+    @property
+    def rows(self) -> list[list[str]]:
+        return self.texts.tolist()
 
     def __contains__(self, name: str) -> bool:
         return name in self.places
@@ -55,11 +69,9 @@ class TextTable:
     def __getitem__(self, name: str) -> Any:
         """A list of text, or an array of numbers."""
         column, place = self.places[name]
-        cells = self.cells(place)
-        if column.required and "" in cells:
-            raise self.error(cells.index(""), f"there is no {name}. Add it, or remove the row.")
+        cells = self.text(name)
         if column.kind is str:
-            return cells
+            return cells.tolist()
         numbers = self.numbers(place, whole=column.kind is int)
         faulty = ~np.isfinite(numbers) if column.required else np.isinf(numbers)
         if column.kind is int:
@@ -74,17 +86,22 @@ class TextTable:
         """The column or, if the file lacks it, `default` for every row."""
         return self[name] if name in self.places else [default] * len(self)
 
+    def text(self, name: str) -> NDArray[Any]:
+        """A column as an array, which takes far less memory than a list. Empty if it is absent."""
+        column, place = self.places.get(name, (Column(name, required=False), self.width))
+        cells = self._column(place)
+        if column.required and (empty := cells == "").any():
+            raise self.error(empty.argmax(), f"there is no {name}. Add it, or remove the row.")
+        return cells
+
     def cells(self, place: int) -> list[str]:
-        return [row[place] if place < len(row) else "" for row in self.rows]
+        return self._column(place).tolist()
 
     def numbers(self, place: int, whole: bool = False) -> NDArray[np.float64]:
         """The column at `place`, with NaN for an empty cell or NA."""
+        with suppress(ValueError, OverflowError):
+            return self._column(place).astype(np.int64 if whole else np.float64).astype(np.float64)
         cells = self.cells(place)
-        try:
-            if not (whole and "." in "".join(cells)):
-                return np.array(cells, np.float64)
-        except ValueError:
-            pass
         marks = self._digit_marks(cells, whole)
         numbers = np.full(len(cells), np.nan)
         for row, cell in enumerate(cells):
@@ -95,8 +112,11 @@ class TextTable:
                 raise self.error(row, f"'{cell}' is not a number. Correct it.") from None
         return numbers
 
-    def error(self, row: int, problem: str) -> ShicError:
+    def error(self, row: SupportsIndex, problem: str) -> ShicError:
         return ShicError(f"{self.path}, line {self.lines[row]}: {problem}")
+
+    def _column(self, place: int) -> NDArray[Any]:
+        return self.texts[:, place] if place < self.width else np.full(len(self), "", _TEXT)
 
     def _digit_marks(self, cells: list[str], whole: bool) -> dict[int, str]:
         """How to rewrite a column's commas and points, as its unambiguous cells show."""
@@ -128,41 +148,67 @@ def read_table(path: Path, columns: Sequence[Column] = ()) -> TextTable:
 
     With no `columns`, the first full row is the header.
     """
-    with open_text(path) as stream:
-        numbered = [
-            (n, line.strip("\n")) for n, line in enumerate(stream, 1) if not _EMPTY.match(line)
-        ]
-    if numbered and "\0" in numbered[0][1]:
-        raise ShicError(f"{path} is not UTF-8 text. Save it as CSV or tab-separated UTF-8.")
-    data = [(number, line) for number, line in numbered if not _NOT_DATA.match(line)]
-    if not data:
-        raise ShicError(f"{path} has no rows. Check that it is the right file.")
     width = max((i + 1 for i, column in enumerate(columns) if column.required), default=1)
-    separator = _separator([line for _, line in data[-_LINES_SAMPLED:]], width)
-    rows = [_split(line, separator) for _, line in data]
-    lines = [number for number, _ in data]
-    if separator == "\t":  # Rows typed by hand mix tabs and spaces.
-        rows = [row if len(row) >= width else " ".join(row).split() for row in rows]
+    with open_text(path) as stream:
+        numbered = (
+            (n, line.strip("\n")) for n, line in enumerate(stream, 1) if not _EMPTY.match(line)
+        )
+        opening = list(islice(numbered, _LINES_AT_ONCE))
+        if opening and "\0" in opening[0][1]:
+            raise ShicError(f"{path} is not UTF-8 text. Save it as CSV or tab-separated UTF-8.")
+        data = [line for _, line in opening if not _NOT_DATA.match(line)]
+        if not data:
+            raise ShicError(f"{path} has no rows. Check that it is the right file.")
+        separator = _separator(data[-_LINES_SAMPLED:], width)
+        header, places, first_line = _find_header(path, opening, separator, columns, width)
+        body = (
+            (number, line)
+            for number, line in chain(opening, numbered)
+            if number >= first_line and not _NOT_DATA.match(line)
+        )
+        texts, lines = _read_cells(body, separator, width)
+    if not header:
+        places = {
+            column.name: (column, i)
+            for i, column in enumerate(columns[: max(texts.shape[1], width)])
+        }
+    return TextTable(path, header, texts, lines, places)
 
-    comments = [line for line in numbered if line[0] < lines[0]][-1:]
-    for number, line in [*data[:_MOST_TITLE_ROWS], *comments]:
+
+def _find_header(
+    path: Path, opening: list[_Line], separator: str | None, columns: Sequence[Column], width: int
+) -> tuple[list[str], dict[str, tuple[Column, int]], int]:
+    """The header if any, the columns that it names, and the line at which the data may begin."""
+    data = [(number, line) for number, line in opening if not _NOT_DATA.match(line)]
+    last_comment = [line for line in opening if line[0] < data[0][0]][-1:]
+    for number, line in [*data[:_MOST_TITLE_ROWS], *last_comment]:
         for header in (_split(line, separator), line.split()):
             if places := _places_by_heading(header, columns, alone=separator is None):
-                below = bisect(lines, number)
-                return TextTable(path, header, rows[below:], lines[below:], places)
-
+                return header, places, number + 1
+    rows = [_split(line, separator, width) for _, line in data]
     first = _first_full_row(rows, columns, width)
     if first is None:
         expected = ", ".join(column.name for column in columns if column.required)
         raise ShicError(
-            f"{path}, line {lines[0]}: expected the columns {expected}, but found "
+            f"{path}, line {data[0][0]}: expected the columns {expected}, but found "
             f"'{data[0][1][:80]}'. Put them in that order, or name them in a header."
         )
-    if not columns:
-        return TextTable(path, rows[first], rows[first + 1 :], lines[first + 1 :], {})
-    widest = max(map(len, rows[first:]))
-    places = {column.name: (column, place) for place, column in enumerate(columns[:widest])}
-    return TextTable(path, [], rows[first:], lines[first:], places)
+    return ([], {}, data[first][0]) if columns else (rows[first], {}, data[first][0] + 1)
+
+
+def _read_cells(
+    body: Iterator[_Line], separator: str | None, width: int
+) -> tuple[NDArray[Any], NDArray[np.int64]]:
+    blocks, lines = [], [np.empty(0, np.int64)]
+    while chunk := list(islice(body, _LINES_AT_ONCE)):
+        rows = [_split(line, separator, width) for _, line in chunk]
+        blocks.append(np.array(list(zip_longest(*rows, fillvalue="")), _TEXT, ndmin=2).T)
+        lines.append(np.array([number for number, _ in chunk]))
+    starts = np.cumsum(list(map(len, lines)))
+    texts = np.empty((starts[-1], max((block.shape[1] for block in blocks), default=0)), _TEXT)
+    for start, block in zip(starts, blocks, strict=False):
+        texts[start : start + len(block), : block.shape[1]] = block
+    return texts, np.concatenate(lines)
 
 
 def _separator(lines: list[str], width: int) -> str | None:
@@ -174,11 +220,15 @@ def _separator(lines: list[str], width: int) -> str | None:
     return None if width == 1 else " "
 
 
-def _split(line: str, separator: str | None) -> list[str]:
+def _split(line: str, separator: str | None, width: int = 0) -> list[str]:
     if separator is None:
         cells = [cell.strip(' "') for cell in line.strip(",;").split("\t")]
     elif separator == " ":
-        cells = [cell.strip('"') for cell in re.findall(r'"[^"]*"|\S+', line)]
+        cells = (
+            [cell.strip('"') for cell in re.findall(r'"[^"]*"|\S+', line)]
+            if '"' in line
+            else line.split()
+        )
     elif '"' in line:
         quoted = csv.reader([line], delimiter=separator, skipinitialspace=True)
         cells = [cell.strip() for cell in next(quoted)]
@@ -186,6 +236,8 @@ def _split(line: str, separator: str | None) -> list[str]:
         cells = [cell.strip() for cell in line.split(separator)]
     while cells and not cells[-1]:
         cells.pop()
+    if len(cells) < width and separator == "\t":  # Rows typed by hand mix tabs and spaces.
+        return _split(line, " ")
     return cells
 
 
