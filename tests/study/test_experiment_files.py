@@ -84,6 +84,14 @@ def test_an_accepted_implausible_value_is_still_questioned(runtime):
     assert [warning.code for warning in runtime.warnings] == ["implausible_value"]
 
 
+def test_the_manuals_example_is_valid(tmp_path, runtime):
+    manual = (Path(__file__).parents[2] / "docs/experiments.md").read_text(encoding="utf-8")
+    (tmp_path / "a.yaml").write_text(re.findall(r"(?s)```yaml\n(.*?)```", manual)[0])
+    names = [one.name for one in design_of(tmp_path / "a.yaml", runtime).entrants]
+    assert names == ["shic/right", "no-omega/right", "shic/wrong", "no-omega/wrong"]
+    assert not runtime.warnings
+
+
 def test_an_unknown_experiment_lists_the_shipped_ones(tmp_path):
     with pytest.raises(ShicError, match="Did you mean 'equilibrium'"):
         shic.run("equilibrum", tmp_path)

@@ -15,10 +15,11 @@ from shic.components.kinds import RegionClass, Simulator
 from shic.components.registry import Registry
 from shic.data.priors import Priors
 from shic.pipeline.simulations import Simulations
-from shic.study.file_sets import FileSet, find_files
+from shic.study.file_sets import FileSet
 from shic.study.scales import doubts, present_size, scaled_values
 from shic.study.sets import TEST_REPLICATES, ReplicateSet, SimulatedSet
 from shic.study.settings import SetFields, as_section, blamed_on, set_section
+from shic.study.sources import find_files
 
 TRAIN, TEST = "train", "test"
 

@@ -23,7 +23,7 @@ from shic.study.outcomes import calls_table, costs_table, outcomes_of, score_row
 from shic.study.overrides import Override
 from shic.study.provenance import Provenance, file_hash
 from shic.study.sets import Resources
-from shic.study.settings import as_section, blamed_on
+from shic.study.settings import blamed_on, standardised
 from shic.study.shipped import experiment_file
 from shic.study.trials import Trial, run_trials
 from shic.workflows.common import split_options
@@ -77,10 +77,14 @@ def _scan_options(given: Experiment) -> ScanOptions | None:
     if not given.has_scan:
         return None
     with blamed_on(given.document, "scan"):
-        section = as_section(given.fields.scan)
-        if not any(key.lower() == "vcf" for key in section):
+        section = standardised(given.fields.scan)
+        if "vcf" not in section:
             raise ShicError("this experiment scans your own data. Name the file with --vcf.")
-        return parse_options(section, ScanOptions)
+        options = parse_options(section, ScanOptions)
+    if options.model is None and "min_accessible" not in section:
+        fitting = attrs.evolve(options.fitting, min_accessible=given.fields.min_accessible)
+        return attrs.evolve(options, fitting=fitting)
+    return options
 
 
 def _resolved(
