@@ -35,8 +35,13 @@ def option(
     above: float | None = None,
     at_most: float | None = None,
     argument: bool = False,
+    look_up: Callable[[Any], Any] | None = None,
 ) -> Any:
-    """An attrs field with help text and bounds. `argument` makes it positional in a command."""
+    """An attrs field with help text and bounds.
+
+    `argument` makes it positional in a command. `look_up` turns a name that a user may give in
+    place of the value into that value, and passes anything else through.
+    """
 
     def check_bounds(instance: object, field: Any, value: Any) -> None:
         if value is None:
@@ -48,7 +53,7 @@ def option(
         if at_most is not None and value > at_most:
             raise ShicError(f"{value} is too large. Give at most {at_most:,}.")
 
-    metadata = {"help": help, "argument": argument}
+    metadata = {"help": help, "argument": argument, "look_up": look_up}
     return attrs.field(default=default, validator=check_bounds, metadata=metadata)
 
 
@@ -211,7 +216,9 @@ def _parse_key(
 ) -> Any:
     origin = getattr(section, "origins", {}).get(key)
     try:
-        value = parse_options(section[key], kind, origin[0].parent if origin else folder)
+        look_up = field and field.metadata.get("look_up")
+        given = look_up(section[key]) if look_up else section[key]
+        value = parse_options(given, kind, origin[0].parent if origin else folder)
         if field is not None and field.validator:
             field.validator(None, field, value)
     except OptionError:

@@ -3,6 +3,9 @@
 import csv
 import json
 import math
+import os
+import platform
+import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -19,13 +22,26 @@ Table = Mapping[str, Any]
 def staged_folder(folder: Path) -> Iterator[Path]:
     """A scratch folder whose files move into `folder` only if the block succeeds."""
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=folder) as scratch:
+    prefix = f".unfinished-{platform.node()}-"
+    for earlier in folder.glob(f"{prefix}[0-9]*-*"):
+        if _has_ended(earlier.name.removeprefix(prefix).partition("-")[0]):
+            shutil.rmtree(earlier, ignore_errors=True)
+    with tempfile.TemporaryDirectory(prefix=f"{prefix}{os.getpid()}-", dir=folder) as scratch:
         yield Path(scratch)
         for written in sorted(Path(scratch).rglob("*")):
             if written.is_file():
                 target = folder / written.relative_to(scratch)
                 target.parent.mkdir(parents=True, exist_ok=True)
                 written.replace(target)
+
+
+def _has_ended(process: str) -> bool:
+    """A run that was killed outright could not remove its scratch folder."""
+    try:
+        os.kill(int(process), 0)
+    except (OSError, ValueError) as error:
+        return isinstance(error, ProcessLookupError)
+    return False
 
 
 @contextmanager

@@ -29,7 +29,7 @@ def make_command(
         if message := run(**chosen):
             click.echo(message)
 
-    parameters = [output, *(_parameter(key, field) for key, field in fields.items())]
+    parameters = [output, *(make_parameter(key, field) for key, field in fields.items())]
     return click.Command(name, callback=callback, params=parameters, help=description)
 
 
@@ -39,7 +39,7 @@ def output_option(metavar: str, description: str, **settings: Any) -> click.Opti
     return click.Option(names, metavar=metavar, help=description, required=required, **settings)
 
 
-def _parameter(key: str, field: Any) -> click.Parameter:
+def make_parameter(key: str, field: Any) -> click.Parameter:
     required = field.default is attrs.NOTHING
     kinds = list(_nested_types(field.type))
     repeats = any(typing.get_origin(kind) in (tuple, list) for kind in kinds)

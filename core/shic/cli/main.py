@@ -1,6 +1,7 @@
 """The `shic` command: a thin layer over the public functions."""
 
 import errno
+import signal
 import sys
 from collections.abc import Callable
 from functools import cached_property, partial
@@ -96,6 +97,8 @@ def _file_message(error: OSError) -> str:
 @click.version_option(package_name="shic")
 def main() -> None:
     """Find natural selection in genomes."""
+    # `kill`, or a cluster's time limit, then cleans up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
 for command in (

@@ -6,7 +6,7 @@ import click
 
 import shic
 from shic.base.options import option_fields
-from shic.cli.commands import _parameter
+from shic.cli.commands import make_parameter
 from shic.workflows.discoal_flags import flags_help
 from shic.workflows.ms import MsOptions
 
@@ -25,7 +25,7 @@ command = _Command(
     callback=_run,
     params=[
         click.Argument(["arguments"], nargs=-1, metavar="SAMPLES REPLICATES SITES [FLAGS]"),
-        *(_parameter(key, field) for key, field in option_fields(MsOptions).items()),
+        *(make_parameter(key, field) for key, field in option_fields(MsOptions).items()),
     ],
     help="Simulate with discoal's flags and units, and write ms format.",
     epilog=f"\b\n{flags_help()}",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import traceback
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import attrs
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from shic.components.registry import Registry
     from shic.data.genotypes import Genotypes
     from shic.data.scenario import Scenario
+
+_CORE = f"{Path(__file__).parents[1]}/"
 
 
 @attrs.frozen
@@ -70,7 +73,11 @@ class Component:
 
     def failure(self, error: Exception) -> ShicError:
         """The error to show when this component's own code raises."""
-        frame = traceback.extract_tb(error.__traceback__)[-1]
+        frames = traceback.extract_tb(error.__traceback__)
+        outside = [one for one in frames if not one.filename.startswith(_CORE)] or frames
+        # The plugin's own last line says more than one deep inside a library.
+        folder = Path(outside[0].filename).parent
+        frame = [one for one in outside if Path(one.filename).parent == folder][-1]
         plugin = f" of the plugin '{self.provider.name}'" if self.provider else ""
         return ShicError(
             f"The {self.kind} '{self.name}'{plugin} failed with {type(error).__name__}: {error} "

@@ -72,8 +72,8 @@ def _pair(arguments: Any, first: str, second: str) -> tuple[float, float]:
 
 @attrs.frozen
 class Uniform(Prior):
-    low: float
-    high: float
+    low: float = attrs.field(converter=float)
+    high: float = attrs.field(converter=float)
 
     def __attrs_post_init__(self) -> None:
         if self.low > self.high:
@@ -93,8 +93,8 @@ class Fixed(Uniform):
 
 @attrs.frozen
 class LogUniform(Prior):
-    low: float
-    high: float
+    low: float = attrs.field(converter=float)
+    high: float = attrs.field(converter=float)
 
     def __attrs_post_init__(self) -> None:
         if not 0 < self.low <= self.high:
@@ -111,8 +111,8 @@ class LogUniform(Prior):
 class BoundedExponential(Prior):
     """An exponential whose mean is `mean` before it is cut off at `high`."""
 
-    mean: float
-    high: float
+    mean: float = attrs.field(converter=float)
+    high: float = attrs.field(converter=float)
     low: float = attrs.field(default=0.0, init=False)
 
     def __attrs_post_init__(self) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -9,6 +10,7 @@ import attrs
 from shic.base import limits
 from shic.base.errors import ShicError
 from shic.base.options import option
+from shic.data.catalogue import catalogue_rates, is_catalogue_name
 from shic.data.demography import Demography
 from shic.data.distributions import Fixed, LogUniform, Prior, Uniform
 from shic.data.scenario import SampleSet, Scenario
@@ -28,13 +30,26 @@ def check_layout(window: int, subwindows: int) -> None:
         )
 
 
-def _prior(default: Prior, help: str, at_most: float, may_be_zero: bool = True) -> Any:
+def rate_by_species(rate: str) -> Callable[[Any], Any]:
+    """Lets a name in stdpopsim's catalogue stand for its rate."""
+
+    def look_up(value: Any) -> Any:
+        is_name = isinstance(value, str) and is_catalogue_name(value)
+        return catalogue_rates(value)[rate] if is_name else value
+
+    return look_up
+
+
+def _prior(
+    default: Prior, help: str, at_most: float, may_be_zero: bool = True, rate: str | None = None
+) -> Any:
     def check_range(instance: object, field: Any, prior: Prior) -> None:
         if prior.low < 0 or prior.high > at_most or (prior.high == 0 and not may_be_zero):
             least = "at least" if may_be_zero else "above"
             raise ShicError(f"it must be {least} 0 and at most {at_most:g}. {help}")
 
-    return attrs.field(default=default, validator=check_range, metadata={"help": help})
+    metadata = {"help": help, "look_up": rate and rate_by_species(rate)}
+    return attrs.field(default=default, validator=check_range, metadata=metadata)
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -56,8 +71,12 @@ class Priors:
     )
     deme: str | None = option(None, help="The deme sampled, if there are several.")
     selected_demes: tuple[str, ...] = option((), help="Where selection acts. Empty for all demes.")
-    mutation_rate: Prior = _prior(Fixed(1.2e-8), "It is per base per generation.", 1e-3, False)
-    recombination_rate: Prior = _prior(Fixed(1e-8), "It is per base per generation.", 1e-3)
+    mutation_rate: Prior = _prior(
+        Fixed(1.2e-8), "It is per base per generation.", 1e-3, False, "mutation_rate"
+    )
+    recombination_rate: Prior = _prior(
+        Fixed(1e-8), "It is per base per generation.", 1e-3, rate="recombination_rate"
+    )
     selection_coefficient: Prior = _prior(
         LogUniform(0.005, 0.1), "It is s, for fitnesses 1, 1+s and 1+2s, not 2Ns.", 10, False
     )

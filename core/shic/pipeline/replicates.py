@@ -143,7 +143,7 @@ def _compute(task: _Task) -> tuple[str, dict[str, bytes]]:
     for index, number in enumerate(batch.numbers):
         if stored is None:
             genotypes, parameters = simulations.simulate(batch.region_class, number)
-            truths.append(parameters | {"snps": len(genotypes)})
+            truths.append(parameters)
         else:
             genotypes = stored[index]
         if task.returns_genotypes:

@@ -13,8 +13,8 @@ from shic.base.errors import ShicError
 from shic.base.options import plain_settings
 from shic.base.runtime import seeded_generator
 from shic.components.choice import Choice
+from shic.components.code_hash import package_hash
 from shic.components.kinds import Component, RegionClass, Simulator
-from shic.components.providers import package_hash
 from shic.components.registry import Registry
 from shic.data.genotypes import Genotypes
 from shic.data.imperfections import Damage, Imperfections

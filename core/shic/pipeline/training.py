@@ -28,6 +28,8 @@ from shic.pipeline.model import (
 from shic.pipeline.replicates import Replicates, simulate_features
 from shic.pipeline.simulations import Simulations
 
+_EXAMPLES = 10
+
 
 def neutral_class(method: Method) -> RegionClass:
     for region_class in method.classes:
@@ -163,15 +165,16 @@ def _callable_rows(method: Method, features: FeatureSet, data: Replicates) -> Re
 
 
 def _assumptions(method: Method, simulations: Simulations, data: Replicates) -> Assumptions:
-    example = simulations.genotypes(method.classes[0], 0)
+    typical = min(method.classes, key=lambda one: not one.is_neutral)
+    examples = [simulations.genotypes(typical, number) for number in range(_EXAMPLES)]
+    sites = sum(int(one.accessible_counts((one.start, one.end))[0]) for one in examples)
     priors, imperfections = simulations.priors, simulations.imperfections
-    typical = [label for label, one in enumerate(method.classes) if one.is_neutral] or [0]
     return Assumptions(
-        chromosomes=example.chromosomes,
-        ploidies=tuple(sorted(example.samples.ploidies.tolist())),
+        chromosomes=examples[0].chromosomes,
+        ploidies=tuple(sorted(examples[0].samples.ploidies.tolist())),
         phased=imperfections.phased,
         polarised=imperfections.polarised,
-        snps_per_base=float(data.truths["snps"][data.labels == typical[0]].mean()) / priors.window,
+        snps_per_base=sum(map(len, examples)) / max(sites, 1),
         provenance=(
             f"{np.bincount(data.labels).max():,} replicates of each class from the simulator "
             f"'{simulations.simulator.name}', under the demography "

@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 import attrs
 
 from shic.base.options import option, option_fields, parse_options
-from shic.base.runtime import RunOptions
+from shic.base.runtime import RunOptions, Runtime
+from shic.components.registry import Registry
 
 Own = TypeVar("Own")
 
@@ -21,6 +22,11 @@ def split_options(keywords: Mapping[str, Any], kind: type[Own]) -> tuple[Own, Co
     """Check a public function's keywords: its own, and the common ones."""
     own = {key: value for key, value in keywords.items() if key not in option_fields(CommonOptions)}
     return parse_options(own, kind), common_options(keywords)
+
+
+def warn_of_broken_plugins(registry: Registry, runtime: Runtime) -> None:
+    for name, reason in registry.broken.items():
+        runtime.warn("broken_plugin", f"The plugin '{name}' failed to load ({reason}).")
 
 
 def common_options(keywords: Mapping[str, Any]) -> CommonOptions:

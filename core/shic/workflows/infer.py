@@ -9,7 +9,7 @@ from shic.base.runtime import Runtime
 from shic.components.choice import Choice
 from shic.components.kinds import InferenceContext, InferenceModel
 from shic.components.registry import Registry
-from shic.workflows.common import CommonOptions, common_options
+from shic.workflows.common import CommonOptions, common_options, warn_of_broken_plugins
 from shic.workflows.results import Findings, Results, publish
 
 _DIGITS = 15
@@ -22,6 +22,7 @@ def infer(name: str, output: str | Path, /, **options: Any) -> Results:
     registry = Registry(common.plugin)
     model = registry.get(InferenceModel, Choice(name, own))
     with Runtime(common) as runtime, staged_folder(Path(output)) as folder:
+        warn_of_broken_plugins(registry, runtime)
         findings = infer_into(folder, model, registry, runtime)
         return publish(folder, f"shic {name}", [findings], runtime)
 

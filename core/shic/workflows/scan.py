@@ -30,7 +30,7 @@ from shic.report import scan_charts, scan_sections
 from shic.study.metrics import held_out_metrics
 from shic.survey.fit import Fit
 from shic.workflows import scan_models
-from shic.workflows.common import split_options
+from shic.workflows.common import split_options, warn_of_broken_plugins
 from shic.workflows.results import Findings, Results, publish
 from shic.workflows.scan_models import TrainingPlan
 from shic.workflows.scan_options import ScanOptions
@@ -46,6 +46,7 @@ def scan(vcf: str | Path, output: str | Path, **options: Any) -> Results:
     registry = Registry(common.plugin)
     batches = Path(output) / _UNFINISHED_WORK
     with Runtime(common) as runtime, staged_folder(Path(output)) as folder:
+        warn_of_broken_plugins(registry, runtime)
         findings = scan_into(folder, chosen, registry, runtime, Cache(batches, False))
         results = publish(folder, f"Sweep scan of {chosen.vcf.name}", [findings], runtime)
     shutil.rmtree(batches, ignore_errors=True)

@@ -24,7 +24,7 @@ from shic.data.priors import check_layout
 from shic.files import ReadOptions, is_ms_file, read_genome, read_masks, read_ms, write_fvec
 from shic.pipeline.features import FeatureSet, Values, is_complete
 from shic.pipeline.method import statistics_for_data
-from shic.workflows.common import split_options
+from shic.workflows.common import split_options, warn_of_broken_plugins
 from shic.workflows.scan_options import StatsOptions
 
 _DIGITS = 15
@@ -42,6 +42,7 @@ def stats(source: str | Path, output: str | Path | None = None, **options: Any) 
     registry = Registry(common.plugin)
     compute = _of_simulations if is_ms_file(chosen.source) else _of_genome
     with Runtime(common) as runtime:
+        warn_of_broken_plugins(registry, runtime)
         places, values = compute(chosen, registry, runtime)
     table = {name: places[name] for name in places if not name.startswith("window_")} | values
     if output is not None:
