@@ -70,10 +70,19 @@ def test_a_large_sample_is_thinned_and_still_shows_a_sweep():
     assert scores[0] < 10 and scores[1] > 100
 
 
+def test_a_snp_with_missing_calls_is_judged_among_its_called_chromosomes():
+    complete = drawn_from_the_model(4, 12, 200, rate=5)
+    matrix = np.hstack([complete.genotypes.matrix(), np.full((200, 8), -1)])
+    gappy = Genotypes.from_matrix(complete.positions, matrix, plain.LENGTH)
+    found = sweep_spectrum.best_clr(Region(gappy, plain.LENGTH), equilibrium(20), 200)
+    assert found == pytest.approx(sweep_spectrum.best_clr(complete, equilibrium(12), 200), rel=1e-5)
+
+
 @pytest.mark.skipif(not sweepfinder.PROGRAM, reason="SweepFinder2 is not installed")
-@pytest.mark.parametrize(("rate", "missing"), [(1e9, 0), (20, 0), (1, 0), (5, 0.15)])
-def test_the_clr_is_sweepfinder2s(tmp_path, rate, missing):
-    region = drawn_from_the_model(3, 20, 150, rate, missing)
+@pytest.mark.parametrize("rate", [1e9, 20, 1])
+def test_the_clr_is_sweepfinder2s(tmp_path, rate):
+    """With complete calls only: SweepFinder2 lets a SNP be invisible among those called."""
+    region = drawn_from_the_model(3, 20, 150, rate)
     expected = sweepfinder.best_clr(region.genotypes, equilibrium(20), tmp_path)
     found = sweep_spectrum.best_clr(region, equilibrium(20), 200)
     assert found == pytest.approx(expected, rel=0.01, abs=0.05)

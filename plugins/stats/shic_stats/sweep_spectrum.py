@@ -40,7 +40,7 @@ def _subsampling(n: int, kept: Counts, derived: Counts) -> Floats:
 
 
 def fit_spectrum(neutral: Sequence[Region]) -> Floats:
-    """The share of SNPs with 0 … n derived copies, by expectation-maximisation if calls are missing.
+    """The share of SNPs with 0 … n derived copies, by expectation-maximisation.
 
     One further SNP, spread as at equilibrium, keeps every count possible.
     """

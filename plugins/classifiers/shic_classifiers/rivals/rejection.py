@@ -51,7 +51,7 @@ class Rejection(Rival[AbcOptions]):
         return (shares / shares.sum(axis=0)).T
 
     def contrast(self, X: Floats, positive: Sequence[int], negative: Sequence[int]) -> Floats:
-        """With linked classes in the task, a window is read at its peak, as a scan would read it."""
+        """With linked classes in the task, a window is read at its peak, as in a scan."""
         linked = any(self.training.classes[k].group == "linked" for k in (*positive, *negative))
         place = "peak" if linked else "centre"
         first, second = (self._accepted(X, place, side).mean(0) for side in (positive, negative))
