@@ -1,6 +1,5 @@
 """Every built-in component goes through the kit that third parties use."""
 
-
 import pytest
 
 import shic

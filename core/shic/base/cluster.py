@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import math
+import signal
 import time
 import warnings
 from collections.abc import Callable
@@ -23,8 +24,10 @@ class ClusterPool:
 
     def __init__(self, scheduler: str, jobs: int | None, say: Callable[[str], None]) -> None:
         try:
-            import dask_jobqueue  # noqa: F401
             import distributed
+
+            if scheduler.lower() == "slurm":
+                _import_jobqueue()
         except ImportError as error:
             raise ShicError("A scheduler needs Dask. Run: pip install 'shic[dask]'") from error
         self._scheduler, self._say = scheduler, say
@@ -130,6 +133,15 @@ class _Slurm:
                 self.cluster.sync(scale_to, workers)
         except (OSError, RuntimeError, ValueError) as error:
             raise _slurm_error(error) from error
+
+
+def _import_jobqueue() -> None:
+    """Its import makes Ctrl-C exit with the status of success, which we undo."""
+    handler = signal.getsignal(signal.SIGINT)
+    import dask_jobqueue  # noqa: F401
+
+    if signal.getsignal(signal.SIGINT) is not handler:
+        signal.signal(signal.SIGINT, handler)
 
 
 def _closing_job() -> type:

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import copyreg
 import dis
 import hashlib
 import importlib.util
 import os
 import pickle
+import re
 import site
 import sys
 import sysconfig
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from importlib.machinery import ModuleSpec
+from operator import methodcaller
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -178,11 +181,12 @@ def _cell_value(cell: Any) -> Any:
 
 
 def _state(value: Any) -> Iterator[Any]:
-    """What a pickle would hold. A lock or an open file has nothing that bears on results."""
+    """What a pickle would hold or, for the likes of a lock, what `repr` shows."""
+    reduce = copyreg.dispatch_table.get(type(value), methodcaller("__reduce_ex__", 4))
     try:
-        reduced = value.__reduce_ex__(4)
+        reduced = reduce(value)
     except (TypeError, pickle.PicklingError):
-        yield getattr(value, "__dict__", None)
+        yield re.sub(r"0x\w+", "", repr(value)), getattr(value, "__dict__", None)
         return
     if isinstance(reduced, str):
         yield reduced

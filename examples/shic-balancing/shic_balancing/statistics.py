@@ -74,7 +74,7 @@ def highest_beta(region: Region, folded: bool, options: BetaOptions) -> float:
 
 
 def ncd1(region: Region, options: NcdOptions) -> float:
-    """With no SNP it is the target's distance from 0, since a value of 0 is the strongest signal."""
+    """With no SNP it is as large as it can be, since 0 would be the strongest signal."""
     minor = region.minor_counts / region.called_counts
     return ((minor - options.target) ** 2).mean() ** 0.5 if len(minor) else options.target
 

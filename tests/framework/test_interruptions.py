@@ -1,0 +1,120 @@
+"""Whatever stops a run, it keeps its finished batches and the same command goes on from them."""
+
+import errno
+import os
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from shic.cli.main import main
+from support.open_cluster import is_running, wait_until
+from support.open_plugins import Toy, python
+
+BATCH = 100
+SELECTED_CLASSES = 3
+OTHER_SET = BATCH * SELECTED_CLASSES
+
+
+@pytest.fixture
+def toy(tmp_path, monkeypatch):
+    return Toy(tmp_path, monkeypatch, replicates=BATCH)
+
+
+def stored_batches(toy):
+    """A finished batch has its truths, its genotypes and the one statistic."""
+    folders = (toy.folder / "out/cache").glob(f"*/0-{BATCH}")
+    return sum(len(list(folder.glob("[!.]*"))) == 3 for folder in folders)
+
+
+def results(toy):
+    return [path.name for path in (toy.folder / "out").glob("[!.]*") if path.name != "cache"]
+
+
+@contextmanager
+def stalled_run(toy):
+    """A run whose first batch hangs in one worker, while the other finishes the later ones."""
+    toy.gate.touch()
+    command = [sys.executable, *toy.command("--jobs", "2")]
+    with subprocess.Popen(
+        command, cwd=toy.folder, stderr=subprocess.PIPE, text=True, start_new_session=True
+    ) as process:
+        try:
+            wait_until(lambda: stored_batches(toy) == SELECTED_CLASSES and toy.processes("n"))
+            yield process
+        finally:
+            toy.gate.unlink()
+            process.kill()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("stop", "message"),
+    [
+        (lambda run, worker: os.kill(worker, signal.SIGKILL), "A worker process died"),
+        (lambda run, worker: os.killpg(run, signal.SIGINT), "Stopped"),
+        (lambda run, worker: os.kill(run, signal.SIGTERM), "Stopped"),
+        (lambda run, worker: os.kill(run, signal.SIGKILL), ""),
+    ],
+    ids=["killed worker", "Ctrl-C", "SIGTERM", "SIGKILL"],
+)
+def test_a_stopped_run_loses_nothing_and_leaves_nothing(toy, stop, message):
+    psutil = pytest.importorskip("psutil")
+    with stalled_run(toy) as process:
+        family = [child.pid for child in psutil.Process(process.pid).children(recursive=True)]
+        (stalled,) = toy.processes("n")
+        assert stalled in family
+        stop(process.pid, stalled)
+        errors = process.communicate(timeout=60)[1]
+        wait_until(lambda: not any(map(is_running, family)), seconds=20)
+    assert process.returncode != 0 and message in errors and "Traceback" not in errors
+    assert results(toy) == []
+    toy.work()
+    resumed = toy.run()
+    assert toy.work()["s"] == OTHER_SET
+    assert resumed == toy.run("unbroken")
+    assert list((toy.folder / "out").rglob(".*")) == []
+
+
+def test_a_disk_that_fills_during_a_batch_keeps_the_earlier_ones(toy, monkeypatch):
+    write_bytes, written = Path.write_bytes, []
+
+    def write_until_full(path, content):
+        written.append(path)
+        if len(written) < 9:
+            return write_bytes(path, content)
+        write_bytes(path, content[: len(content) // 2])
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(path))
+
+    monkeypatch.chdir(toy.folder)
+    with monkeypatch.context() as full:
+        full.setattr(Path, "write_bytes", write_until_full)
+        result = CliRunner().invoke(main, toy.command("--jobs", "1")[2:])
+    assert result.exit_code == 1 and "No space left on device. Free some space" in result.output
+    assert results(toy) == [] and stored_batches(toy) == 2
+    toy.work()
+    resumed = toy.run()
+    assert toy.work()["s"] == BATCH + OTHER_SET
+    assert resumed == toy.run("unbroken")
+
+
+@pytest.mark.slow
+def test_a_report_too_large_for_the_disk_leaves_no_result_and_loses_no_batch(toy):
+    resource = pytest.importorskip("resource")
+    expected = toy.run("unbroken")
+    size = (toy.folder / "unbroken/report.html").stat().st_size // 2
+    assert all(path.stat().st_size < size for path in (toy.folder / "unbroken/cache").rglob("*"))
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+    done = python(*toy.command("--jobs", "2"), cwd=toy.folder, check=False, preexec_fn=limit)
+    assert done.returncode == 1 and "Free some space" in done.stderr
+    assert "Traceback" not in done.stderr and results(toy) == []
+    toy.work()
+    assert toy.run() == expected
+    assert toy.work()["s"] == 0
