@@ -9,16 +9,16 @@ import shutil
 
 import numpy as np
 import pytest
-from support.default_background import WINDOW, background_selection
-from support.survey_genomes import Species, write_side_files
 
 import shic
 from shic.files import read_genetic_map, read_masks, write_vcf
+from support.default_background import WINDOW, background_selection
+from support.survey_genomes import Species, write_side_files
 
 pytestmark = pytest.mark.slow
 
-NEUTRAL, SWEPT = 2000, 60
-TRAINING = {"method": "default", "replicates": 1000, "null_replicates": 4000}
+NEUTRAL, SWEPT, CONSTRAINED = 2000, 60, 200
+TRAINING = {"method": "default", "replicates": 300, "null_replicates": 3000}
 
 
 def real_pieces(shared, count, length):
@@ -82,3 +82,20 @@ def test_unknown_history(tmp_path, history):
     species = Species(history=history)
     write_genome(tmp_path, species)
     check(history, significant(tmp_path, species.length))
+
+
+def write_constrained(folder, windows):
+    write_vcf(folder / "genome.vcf", {f"c{index}": one for index, one in enumerate(windows)})
+
+
+def test_background_selection(tmp_path):
+    """The worst case: the central subwindow of every contig is half constrained."""
+    slim = shutil.which("slim") or pytest.skip("SLiM is not on PATH")
+    windows = (background_selection(slim, tmp_path, seed, 30) for seed in range(1, CONSTRAINED + 1))
+    write_constrained(tmp_path, windows)
+    flags = significant(tmp_path, WINDOW)
+    print(
+        f"\nbackground selection: p < 0.05 in {np.nanmean(flags):.1%} of subwindows "
+        f"({np.nanmean(flags[:, 5]):.1%} of the constrained ones)"
+    )
+    assert np.nanmean(flags) <= 0.07

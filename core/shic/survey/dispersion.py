@@ -12,9 +12,10 @@ from shic.data import rate_profiles
 _KEPT = 0.8
 _TRIMMED_SQUARE = 0.4377
 """The mean square of the least 80% of standard normal deviates."""
-_RELATIVE_VARIANCE = 4.0
-"""Of a trimmed mean square, times the number of overlapping pairs."""
 _FEWEST_PAIRS = 20
+_GROUPS = 20
+_CHANCE = 7
+"""The χ² of excess that is put down to chance. The three values share much of their noise."""
 
 
 @attrs.frozen(eq=False)
@@ -35,10 +36,15 @@ class Variogram:
         between = np.array([tracks - np.roll(tracks, shift, axis=0) for shift in shifts])
         squares = [np.sort(one[~np.isnan(one)] ** 2) for one in (*within, between)]
         pairs = np.array([len(squares[0]), len(squares[1]), len(squares[2]) / max(len(shifts), 1)])
-        # Subwindows of one window are alike, so they say less about the whole spread.
-        pairs[2] /= 1.5
         values = [one[: int(_KEPT * len(one))].mean() if len(one) > 1 else 0 for one in squares]
         return cls(np.array(values) / (2 * _TRIMMED_SQUARE), pairs)
+
+
+def _variance_per_pair(tracks: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Of a variogram's values, by a jackknife over windows, since subwindows are correlated."""
+    groups = np.arange(len(tracks)) % _GROUPS
+    values = [Variogram.of(tracks[groups != group]).values for group in range(_GROUPS)]
+    return np.var(values, axis=0) * (_GROUPS - 1) * Variogram.of(tracks).pairs
 
 
 def components(subwindows: int) -> NDArray[np.float64]:
@@ -61,22 +67,25 @@ def components(subwindows: int) -> NDArray[np.float64]:
 
 
 def updated_variances(
-    variances: NDArray[np.float64], design: NDArray[np.float64], real: Variogram, pilot: Variogram
+    variances: NDArray[np.float64],
+    design: NDArray[np.float64],
+    real_tracks: NDArray[np.float64],
+    pilot_tracks: NDArray[np.float64],
 ) -> NDArray[np.float64]:
     """The components' variances that explain the data, given a pilot run with `variances`.
 
     An excess that chance could give is dropped, and a doubtful one is reduced.
     """
-    known = (np.minimum(real.pairs, pilot.pairs) >= _FEWEST_PAIRS) & (pilot.values > 0)
+    real, pilot = Variogram.of(real_tracks), Variogram.of(pilot_tracks)
+    noise = _variance_per_pair(pilot_tracks)
+    known = (np.minimum(real.pairs, pilot.pairs) >= _FEWEST_PAIRS) & (noise > 0)
     if not known.any():
         return np.zeros_like(variances)
-    errors = pilot.values[known] * np.sqrt(
-        _RELATIVE_VARIANCE * (1 / real.pairs[known] + 1 / pilot.pairs[known])
-    )
+    errors = np.sqrt(noise[known] * (1 / real.pairs[known] + 1 / pilot.pairs[known]))
     excess = (design @ variances + real.values - pilot.values)[known] / errors
     found, _ = nnls(design[known] / errors[:, None], excess)
     explained = float(np.sum((design[known] @ found / errors) ** 2))
-    return found * max(1 - 3 / max(explained, 1e-9), 0)
+    return found * max(1 - (_CHANCE / max(explained, 1e-9)) ** 2, 0)
 
 
 def _lags(subwindows: int) -> tuple[int, int]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import attrs
-import numpy as np
 
 from shic.base.errors import ShicError
 from shic.base.runtime import Runtime, seeded_generator

@@ -179,13 +179,11 @@ def _structure(dosages: Dosages) -> float:
     called = dosages.called
     frequencies = dosages.shares.sum(axis=1) / np.maximum(called.sum(axis=1), 1)
     centred = (dosages.shares - frequencies[:, None]) * called
-    others = 1 - np.eye(called.shape[1])
     parts = []
     for rows in np.array_split(np.arange(len(centred)), _BLOCKS):
         variance = max(float(frequencies[rows] @ (1 - frequencies[rows])), 1e-9)
         part = centred[rows].T @ centred[rows] / variance / called[rows].mean() ** 2
-        # An individual's likeness to itself holds its inbreeding and its sampling noise.
-        parts.append((part - np.sum(part * others) / others.sum()) * others)
+        parts.append(_without_own_effects(part))
     halves = np.array_split(np.array(parts), 2)
     values = []
     for fitted, tested in (halves, halves[::-1]):
@@ -193,3 +191,11 @@ def _structure(dosages: Dosages) -> float:
         values += [axis @ part @ axis / len(axis) for part in tested]
     fst, error = float(np.mean(values)), np.std(values) / np.sqrt(len(values))
     return 2 * fst / (1 + fst) if 2 * fst > _NOTABLE_FST and fst > 3 * error else 0.0
+
+
+def _without_own_effects(likeness: NDArray[np.floating]) -> NDArray[np.float64]:
+    """Without the diagonal or each individual's mean, which hold its inbreeding and its noise."""
+    count = len(likeness)
+    others = 1 - np.eye(count)
+    sums = (likeness * others).sum(axis=1) / (count - 2)
+    return (likeness - sums - sums[:, None] + sums.sum() / (count - 1)) * others

@@ -15,7 +15,7 @@ from shic.data.genotypes import Genotypes
 from shic.data.imperfections import Imperfections
 from shic.data.priors import Priors
 from shic.survey.assembly import Tiling
-from shic.survey.dispersion import Variogram, components, updated_variances
+from shic.survey.dispersion import components, updated_variances
 from shic.survey.spectrum import Bins
 from shic.survey.summaries import DISTANCE_EDGES, LOCAL_DISTANCES, Summary
 
@@ -89,15 +89,15 @@ class Pilot:
         mutation = updated_variances(
             rates.mutation_variances,
             design,
-            Variogram.of(self.real.log_density),
-            Variogram.of(simulated.log_density),
+            self.real.log_density,
+            simulated.log_density,
         )
         mixture = [[1 - RECOMBINATION_SMOOTHNESS, 0], [RECOMBINATION_SMOOTHNESS, 0], [0, 1]]
         recombination = updated_variances(
             rates.recombination_variances,
             design @ mixture * _sensitivity(simulated.decay()) ** 2,
-            Variogram.of(self.real.log_linkage),
-            Variogram.of(simulated.log_linkage),
+            self.real.log_linkage,
+            simulated.log_linkage,
         )
         return attrs.evolve(
             rates,

@@ -13,8 +13,8 @@ from shic.data.genotypes import Genotypes, Samples, pack_bits
 from shic.data.imperfections import Imperfections
 
 _BIN_GROWTH, _CELL_GROWTH = 1.35, 1.12
-_DRAWS = 400
-_MOST_PROBE_CALLS, _MOST_PROBE_SNPS = 30_000_000, 300_000
+_FEWEST_DRAWS, _DRAWS = 20, 400
+_MOST_PROBE_CALLS, _SNPS_PER_CELL = 30_000_000, 4000
 _INBRED = 0.1
 
 
@@ -95,8 +95,10 @@ class Response:
         half = _growing(chromosomes // 2, _CELL_GROWTH)
         edges = np.union1d(half, chromosomes + 1 - half[:-1])
         cells = len(edges) - 1
-        snps = min(_MOST_PROBE_CALLS // chromosomes, _MOST_PROBE_SNPS)
-        draws = int(np.clip(snps // cells, 20, _DRAWS))
+        snps = min(_MOST_PROBE_CALLS // chromosomes, _SNPS_PER_CELL * cells)
+        draws = int(np.clip(snps // cells, _FEWEST_DRAWS, _DRAWS))
+        if not flaws.inbreeding and not flaws.missing_rate:
+            draws = _FEWEST_DRAWS
         rows = cells * max(snps // (cells * draws), 1)
         templates = flaws.templates and attrs.evolve(flaws.templates, window=rows, accessible=None)
         relevant = Imperfections(

@@ -17,7 +17,7 @@ from shic.survey.rates import Pilot, Rates
 from shic.survey.summaries import Summary
 from shic.survey.window import Scale, WindowChooser
 
-_QUICK_RUN, _FULL_RUN = 40, 250
+_QUICK_RUN, _FULL_RUN = 40, 400
 _SECONDS_PER_RUN = 1.2
 _FIRST_GUESS = 0.5
 """Of rho over theta."""

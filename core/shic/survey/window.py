@@ -16,7 +16,7 @@ _HUMAN_THETAS = 250, 2500
 _WANTED_DIFFERENCES, _FEWEST_DIFFERENCES = 8, 2
 """Between two chromosomes in one subwindow."""
 _FEWEST_WINDOWS = 3
-_WANTED_SHARE = 0.8
+_WANTED_SHARE, _WANTED_WITH_WHOLE_FLANKS = 0.8, 0.6
 
 
 @attrs.frozen(kw_only=True)
@@ -144,10 +144,13 @@ class WindowChooser:
         return max(usual, stretched, smallest)
 
     def _coverage(self, subwindow: int) -> float:
-        """The share of the genome that gets a call with most of its window to go on."""
+        """How much of the genome gets a call with most of its window to go on.
+
+        It reaches `_WANTED_SHARE` when that is enough.
+        """
         tiling = self.tiling(subwindow)
         if not self.missing_flanks:
-            return tiling.callable_share(1)
+            return tiling.callable_share(1) * _WANTED_SHARE / _WANTED_WITH_WHOLE_FLANKS
         return min(tiling.callable_share(0) ** 2, tiling.callable_share(0.5) / _WANTED_SHARE)
 
     def _too_sparse(self) -> ShicError:
