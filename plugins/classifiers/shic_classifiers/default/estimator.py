@@ -39,7 +39,8 @@ class Ensemble:
         """Each network learns without a few rows, which then set the width of the intervals."""
         rng = seeded_generator(self.training.seed, "examples")
         self._scale = self._layout.fit_scale(X)
-        examples = self._examples(X, np.asarray(y), truths or {}, rng)
+        y, bins = np.asarray(y), self._bin_truths(truths or {}, len(X), rng)
+        examples = self._examples(X, y, bins)
         offsets = self._layout.subwindow_offsets
         self._use(posterior.place_priors(self.training.classes, offsets, y, examples.places))
         order, held = rng.permutation(len(X)), min(int(_HELD_OUT_SHARE * len(X)), _MOST_HELD_OUT)
@@ -51,7 +52,7 @@ class Ensemble:
                 joblib.delayed(train)(self._design, examples, rows, passes, seed)
                 for (_, rows), seed in zip(splits, seeds, strict=True)
             )
-            self._temperatures = self._fit_temperatures(X, examples, [rows for rows, _ in splits])
+            self._temperatures = self._fit_temperatures(X, y, bins, [rows for rows, _ in splits])
         return self
 
     def predict_proba(self, X: Floats) -> NDArray[np.float64]:
@@ -105,7 +106,7 @@ class Ensemble:
 
     @property
     def _bin_counts(self) -> list[int]:
-        return [self._layout.places] + [posterior.BINS] * len(PARAMETERS)
+        return [self._layout.places * posterior.STEPS] + [posterior.BINS] * len(PARAMETERS)
 
     def _use(self, priors: Floats) -> None:
         classes, offsets = self.training.classes, self._layout.subwindow_offsets
@@ -115,38 +116,43 @@ class Ensemble:
         # A candidate's sweep may lie just outside its subwindow, and is no less likely to.
         sweeps = np.isin(outputs, outputs[self._is_selected])[:, None]
         possible = sweeps & (priors > posterior.IMPOSSIBLE) & (np.abs(offsets) <= _POSITION_REACH)
-        self._sweep_priors = np.where(possible, 0, posterior.IMPOSSIBLE)
+        self._sweep_priors = np.where(possible, 0, posterior.IMPOSSIBLE).repeat(posterior.STEPS, 1)
 
-    def _examples(
-        self, X: Floats, y: Indices, truths: Mapping[str, Array], rng: np.random.Generator
-    ) -> Examples:
-        layout, unknown = self._layout, np.full(len(X), np.nan)
+    def _examples(self, X: Floats, y: Indices, bins: Indices) -> Examples:
+        layout = self._layout
         tracks = np.empty((len(X), layout.channels, layout.places), np.float16)
         observed = np.empty((len(X), layout.places), np.float32)
         for rows in _batches(len(X)):
             tracks[rows], observed[rows] = layout.inputs(X[rows], self._scale)
-        positions = truths.get("position", unknown)
-        located = np.isfinite(positions)
-        place_edges = np.linspace(0, self.training.window * located.any(), layout.places + 1)
-        places = np.where(located, np.searchsorted(place_edges[1:-1], positions, "right"), -1)
-        binned = [
-            posterior.rank_bins(np.where(located, truths.get(name, unknown), np.nan), rng)
-            for name in PARAMETERS
-        ]
-        self._edges = [place_edges, *(edges for _, edges in binned)]
-        return Examples(tracks, observed, y, places, np.transpose([bins for bins, _ in binned]))
+        return Examples(tracks, observed, y, bins[:, 0] // posterior.STEPS, bins[:, 1:])
 
-    def _fit_temperatures(self, X: Floats, examples: Examples, held: Sequence[Indices]) -> Array:
-        held = [rows[self._is_selected[examples.labels[rows]]] for rows in held]
+    def _bin_truths(
+        self, truths: Mapping[str, Array], rows: int, rng: np.random.Generator
+    ) -> Indices:
+        """[row, estimated]: the true bin, or -1 if it is unknown."""
+        positions = truths.get("position", np.full(rows, np.nan))
+        located = np.isfinite(positions)
+        steps = np.linspace(0, self.training.window * located.any(), self._bin_counts[0] + 1)
+        binned = [(np.where(located, np.searchsorted(steps[1:-1], positions, "right"), -1), steps)]
+        for name in PARAMETERS:
+            values = np.where(located, truths.get(name, np.nan), np.nan)
+            binned.append(posterior.rank_bins(values, rng))
+        self._edges = [edges for _, edges in binned]
+        return np.transpose([bins for bins, _ in binned])
+
+    def _fit_temperatures(
+        self, X: Floats, y: Indices, bins: Indices, held: Sequence[Indices]
+    ) -> Array:
+        held = [rows[self._is_selected[y[rows]]] for rows in held]
         by_member = [
             self._log_masses(X[rows], [member])
             for rows, member in zip(held, self._members, strict=True)
         ]
-        truths = np.column_stack([examples.places, examples.bins])[np.concatenate(held)]
+        truths = bins[np.concatenate(held)].T
         return np.array(
             [
-                posterior.best_temperature(np.concatenate(parts)[bins >= 0], bins[bins >= 0])
-                for bins, *parts in zip(truths.T, *by_member, strict=True)
+                posterior.best_temperature(np.concatenate(parts)[true >= 0], true[true >= 0])
+                for true, *parts in zip(truths, *by_member, strict=True)
             ]
         )
 
@@ -162,10 +168,11 @@ class Ensemble:
         """For each of position and the parameters, [row, bin]."""
         found = [[np.empty((0, bins)) for bins in self._bin_counts]]
         for log_likelihoods, outputs in self._evaluate(X, members):
-            of_places = log_sum_exp(log_likelihoods + self._sweep_priors[:, None], 0)
+            joint = posterior.refined(log_likelihoods) + self._sweep_priors[:, None]
+            of_steps = log_sum_exp(joint, 0)
+            of_places = softmax(of_steps, 1).reshape(len(of_steps), -1, posterior.STEPS).sum(2)
             given_place = softmax(posterior.parameter_logits(outputs), 3)
-            masses = np.einsum("rp,rpkb->krb", softmax(of_places, 1), given_place)
-            found.append([of_places, *np.log(masses)])
+            found.append([of_steps, *np.log(np.einsum("rp,rpkb->krb", of_places, given_place))])
         return [np.concatenate(parts) for parts in zip(*found, strict=True)]
 
 

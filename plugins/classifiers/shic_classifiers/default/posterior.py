@@ -17,6 +17,7 @@ DEGREE = 4
 """Of the polynomial in a parameter's prior rank that is its log posterior."""
 RANK_BASIS = np.polynomial.legendre.legvander((2 * np.arange(BINS) + 1) / BINS - 1, DEGREE)
 RANK_BASIS = 2 * RANK_BASIS[:, 1:].astype(np.float32)
+STEPS = 4
 IMPOSSIBLE = -1e4
 """A log prior, kept finite so that it can be stored."""
 
@@ -87,14 +88,28 @@ def rank_bins(values: Array, rng: np.random.Generator) -> tuple[Array, Array]:
 
 def best_temperature(log_masses: Array, true_bins: Array) -> float:
     """The divisor of [row, bin] log masses under which the true bins are likeliest."""
-    temperatures = 2 ** np.linspace(-1, 4, 101)
-    rows = np.arange(len(true_bins))
-    # The last term is a prior, which holds the temperature near 1 when there are few rows.
-    losses = [
-        (log_sum_exp(log_masses / t, 1) - log_masses[rows, true_bins] / t).sum() + np.log(t) ** 2
-        for t in temperatures
-    ]
-    return float(temperatures[np.argmin(losses)])
+    from scipy.optimize import minimize_scalar
+
+    true = log_masses[np.arange(len(true_bins)), true_bins].sum()
+
+    def loss(log_temperature: float) -> float:
+        sharpness = np.exp(-log_temperature)
+        # The last term is a prior, which holds the temperature near 1 when there are few rows.
+        return log_sum_exp(sharpness * log_masses, 1).sum() - sharpness * true + log_temperature**2
+
+    return float(np.exp(minimize_scalar(loss, bounds=(-2, 3), method="bounded").x))
+
+
+def refined(by_place: Array) -> Array:
+    """The last axis at `STEPS` points in each place, on a parabola through it and its neighbours.
+
+    Without this, no interval for the position could be narrower than a place.
+    """
+    padded = np.concatenate([by_place[..., :1], by_place, by_place[..., -1:]], axis=-1)[..., None]
+    left, own, right = padded[..., :-2, :], padded[..., 1:-1, :], padded[..., 2:, :]
+    offsets = (np.arange(STEPS) + 0.5) / STEPS - 0.5
+    curves = own + offsets * (right - left) / 2 + offsets**2 * (right - 2 * own + left) / 2
+    return curves.reshape(*by_place.shape[:-1], -1)
 
 
 def intervals(masses: Array, edges: Array) -> NDArray[np.float64]:
