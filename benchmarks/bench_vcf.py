@@ -1,5 +1,10 @@
-"""Reading a VCF of 1,000 diploids, against cyvcf2 alone. Times are CPU seconds on one core."""
+"""A VCF of 1,000 diploids: reading it, and its features. Times are CPU seconds on one core.
 
+Flex-sweep is timed too if `flexsweep` is on PATH, or FLEXSWEEP names it. No time includes imports
+or compilation.
+"""
+
+import os
 import shutil
 import subprocess
 import tempfile
@@ -16,7 +21,21 @@ from shic.files import ReadOptions, read_genome, write_vcf
 DIPLOIDS = 1000
 LENGTH = 3_300_000
 SUBWINDOW = 100_000
-REPEATS = 5
+REPEATS = 3
+
+# Its nearest to our nine statistics, once for each subwindow, after a run that compiles them.
+FLEXSWEEP_JOB = f"""
+import sys, time
+from flexsweep.fv import calculate_stats_vcf_flat
+for path, length in zip(sys.argv[1:], ({SUBWINDOW}, {LENGTH})):
+    began = time.process_time()
+    assert calculate_stats_vcf_flat(
+        path, [f"1:1-{{length}}"], locus_length=length, step={SUBWINDOW}, windows=[{SUBWINDOW}],
+        stats="pi theta_w theta_h k_counts h1 h12 h2_h1 zns omega_max".split(),
+        parallel_manager=lambda tasks: [job(*args, **keywords) for job, args, keywords in tasks],
+    ) is not None
+print(time.process_time() - began)
+"""
 
 
 def simulate():
@@ -66,6 +85,19 @@ def shic_genotypes(path):
             genome.contigs[0].genotypes(start, start + SUBWINDOW)
 
 
+def shic_features(path):
+    shic.stats(path, jobs=1, quiet=True)
+
+
+def flexsweep_seconds(program, paths):
+    python = Path(program).with_name("python")
+    threads = ("OMP", "OPENBLAS", "NUMBA")
+    one_core = os.environ | {f"{name}_NUM_THREADS": "1" for name in threads}
+    one_core["POLARS_MAX_THREADS"] = "1"
+    command = [python, "-c", FLEXSWEEP_JOB, *paths]
+    return float(subprocess.check_output(command, env=one_core).split()[-1])
+
+
 def best_times(jobs, path):
     """The jobs take turns, so that a busy machine slows them alike."""
     best = dict.fromkeys(jobs, np.inf)
@@ -82,16 +114,24 @@ def main():
         "cyvcf2, records only": cyvcf2_records,
         "cyvcf2, with genotypes": cyvcf2_genotypes,
         "shic, genotypes": shic_genotypes,
+        "shic, nine statistics": shic_features,
     }
+    flexsweep = os.environ.get("FLEXSWEEP") or shutil.which("flexsweep")
+    if not flexsweep:
+        print("Flex-sweep is not installed, and is skipped.")
     phased = simulate()
     cases = {"phased": phased, "unphased, 10% missing": unphased_with_missing_calls(phased)}
     with tempfile.TemporaryDirectory() as scratch:
         for number, (case, genotypes) in enumerate(cases.items()):
             print(f"{case}: {len(genotypes):,} SNPs in {LENGTH / 1e6} Mb")
-            times = best_times(jobs, write(Path(scratch), number, genotypes))
+            path = write(Path(scratch), number, genotypes)
+            times = best_times(jobs, path)
+            if flexsweep and genotypes is phased:
+                small = write(Path(scratch), "small", phased.between(0, SUBWINDOW))
+                times["Flex-sweep, nine statistics"] = flexsweep_seconds(flexsweep, [small, path])
             for name, seconds in times.items():
                 ratio = seconds / times["cyvcf2, with genotypes"]
-                print(f"  {name:26}{seconds / LENGTH * 1e6:7.3f} s per Mb{ratio:7.2f} times")
+                print(f"  {name:28}{seconds / LENGTH * 1e6:7.3f} s per Mb{ratio:7.2f} times")
 
 
 if __name__ == "__main__":

@@ -77,6 +77,16 @@ def test_containers_agree(plain, tmp_path, runtime, capfd, kind, region):
     assert "[W::" not in capfd.readouterr().err
 
 
+@pytest.mark.parametrize("kind", ["plain", "tbi", "bcf", "bcf csi"])
+def test_chosen_samples_keep_their_own_calls(plain, tmp_path, runtime, kind):
+    (tmp_path / "list").write_text("s17\ns3\ns8\n")
+    options = {"max_missing": 1, "folded": True}
+    some = read(convert(plain, tmp_path, kind), runtime, samples=tmp_path / "list", **options)[1]
+    everyone = read(plain, runtime, **options)[1].of_individuals([3, 8, 17]).segregating()
+    shared_rows = np.isin(some.positions, everyone.positions)
+    np.testing.assert_array_equal(some.matrix()[shared_rows], everyone.matrix())
+
+
 def test_two_workers_agree_with_one(plain, tmp_path, runtime):
     parallel = shic.Runtime(shic.RunOptions(jobs=2, quiet=True))
     assert_same_genome(read(convert(plain, tmp_path, "tbi"), parallel), read(plain, runtime))

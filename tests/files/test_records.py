@@ -86,6 +86,18 @@ def test_depth_and_quality(tmp_path, runtime, header, options, expected):
     assert genotypes.matrix().tolist() == [expected]
 
 
+def test_depths_count_even_if_the_header_forgets_them(tmp_path, runtime):
+    path = save(tmp_path / "a.vcf", [record(5, "0/0:0 0/1:9 1/1:.", keys="GT:DP")])
+    path.write_text(path.read_text().replace("ID=DP", "ID=XX"))
+    assert read(path, runtime)[1].matrix().tolist() == [[-1, -1, 0, 1, 1, 1]]
+
+
+def test_an_allele_that_is_not_text_is_refused(tmp_path, runtime):
+    path = save(tmp_path / "a.vcf", [GOOD])
+    path.write_bytes(path.read_bytes().replace(b"\tT\t", b"\t\xe9\t"))
+    assert "not UTF-8" in refusal(path, runtime)
+
+
 def test_allele_depths_serve_as_depth(tmp_path, runtime):
     path = save(tmp_path / "a.vcf", [record(5, "0/1:2,3 0/1:2,2 0/0:.", keys="GT:AD")])
     assert read(path, runtime, min_depth=5)[1].matrix().tolist() == [[0, 1, -1, -1, 0, 0]]

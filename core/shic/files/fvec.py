@@ -56,7 +56,7 @@ def write_fvec(
         columns.update(zip(_COORDINATES, values, strict=True))
     names = _renamed(list(names), "^diplo_dist", "dist")
     columns.update(zip(names, np.reshape(matrix, (-1, len(names))).T, strict=True))
-    with staged_file(path) as scratch:
+    with staged_file(Path(path)) as scratch:
         write_table(scratch, columns, _DOUBLE_DIGITS)
 
 

@@ -55,6 +55,11 @@ class Piece:
     end: int
 
 
+def extent(pieces: list[Piece]) -> Span:
+    """From a contig's first record to its last."""
+    return Span(pieces[0].chrom, pieces[0].start, max(piece.end for piece in pieces))
+
+
 @attrs.frozen(kw_only=True)
 class Gatherer:
     vcf: VcfFile

@@ -17,7 +17,7 @@ from shic.base.errors import ShicError
 from shic.base.runtime import Runtime
 from shic.files.calls import Tally
 from shic.files.contig import Contig
-from shic.files.gather import Gatherer, Piece
+from shic.files.gather import Gatherer, Piece, extent
 from shic.files.mode import Mode, describe
 from shic.files.options import ReadOptions
 from shic.files.panels import choose_samples
@@ -26,6 +26,7 @@ from shic.files.side_files import SideFiles
 from shic.files.sites import ContigBuilder
 from shic.files.spans import Span
 from shic.files.spool import Spool
+from shic.files.streams import expecting_text
 from shic.files.vcf import VcfFile
 
 _MUCH_DROPPED = 0.2
@@ -64,7 +65,9 @@ def read_genome(vcf: Path, options: ReadOptions, runtime: Runtime) -> Iterator[G
     if options.samples is not None:
         chosen = choose_samples(options.samples, options.population, file.samples, runtime)
     with tempfile.TemporaryDirectory(prefix="shic-") as scratch:
-        yield _read(file.choose(chosen), options, runtime, Path(scratch))
+        with expecting_text(file.path):
+            genome = _read(file.choose(chosen), options, runtime, Path(scratch))
+        yield genome
 
 
 def _read(vcf: VcfFile, options: ReadOptions, runtime: Runtime, folder: Path) -> Genome:
@@ -85,33 +88,45 @@ def _read(vcf: VcfFile, options: ReadOptions, runtime: Runtime, folder: Path) ->
     mode = Mode(vcf.samples, _tally(vcf, every_piece), options, runtime)
     annotated = 2 * evidence["with_ancestral"] > counts[Fate.SNP]
 
-    contigs, counts = [], np.zeros_like(counts)
     with Spool(folder / "ancestors") as sequences, Spool(folder / "contigs") as spool:
-        spans = {
-            n: Span(n, group[0].start, max(p.end for p in group)) for n, group in pieces.items()
-        }
-        side_files.match(spans, vcf.lengths, sequences)
+        side_files.match(
+            {name: extent(group) for name, group in pieces.items()}, vcf.lengths, sequences
+        )
         builder = ContigBuilder(
             polarised=bool(side_files.ancestral_paths or annotated),
             all_sites=_is_all_sites(evidence, options),
             max_missing=options.max_missing,
             spool=spool,
         )
-        for name, group in pieces.items():
-            annotation = side_files.annotation(name, region or Span(name))
-            contig, fates = builder.build(group, mode.layout(name, _tally(vcf, group)), annotation)
-            contigs.append(contig)
-            counts += fates
+        built = [
+            builder.build(
+                group,
+                mode.layout(name, _tally(vcf, group)),
+                side_files.annotation(name, region or Span(name)),
+            )
+            for name, group in pieces.items()
+        ]
     for spent in set(folder.iterdir()) - {spool.path}:
         spent.unlink()
+    return _genome(vcf.path, built, builder.all_sites, options, runtime)
 
-    _require_snps(vcf.path, counts, options)
+
+def _genome(
+    path: Path,
+    built: list[tuple[Contig, NDArray[np.int64]]],
+    all_sites: bool,
+    options: ReadOptions,
+    runtime: Runtime,
+) -> Genome:
+    contigs, fates = zip(*built, strict=True)
+    counts = np.sum(fates, axis=0)
+    _require_snps(path, counts, options)
     _check_dropped(counts, runtime)
     genome = Genome(
-        contigs=tuple(contigs),
-        polarised=builder.polarised,
-        all_sites=builder.all_sites,
-        has_mask=bool(options.mask) or builder.all_sites,
+        contigs=contigs,
+        polarised=contigs[0].polarised,
+        all_sites=all_sites,
+        has_mask=bool(options.mask) or all_sites,
         mode=describe((contig.name, contig.samples, contig.snps) for contig in contigs),
         counts={
             "records": int(counts.sum()),

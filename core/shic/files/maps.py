@@ -30,6 +30,7 @@ def read_genetic_map(path: Path) -> ByContig[GeneticMap]:
 
     A name such as HomSap/HapMapII_GRCh37, if there is no such folder, is one of stdpopsim's.
     """
+    path = Path(path)
     entry = f"{path.parent.name}/{path.name}"
     if not path.parent.exists() and is_catalogue_name(entry):
         return ByContig(catalogue_maps(entry))

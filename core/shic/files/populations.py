@@ -18,6 +18,7 @@ from shic.files.mode import FEW_UNPHASED_CALLS
 from shic.files.probabilities import genotype_probabilities
 from shic.files.records import Decoder, Fate
 from shic.files.spans import Span, contig_key, some_of
+from shic.files.streams import expecting_text
 from shic.files.vcf import Run, VcfFile
 from shic.files.vcf_index import Index, UnusableIndex, queried_runs
 
@@ -77,7 +78,8 @@ class _Reader:
 
     def read(self, regions: Sequence[Span] | None) -> list[tuple[str, Genotypes]]:
         read = self._read_eigenstrat if is_eigenstrat(self.path) else self._read_vcf
-        names, found = read(regions)
+        with expecting_text(self.path):
+            names, found = read(regions)
         place_of = {name: place for place, name in enumerate(names)}
         places = np.array([place_of[sample.name] for sample in self.individuals])
         parts = [part for _, group in found for part in group]

@@ -143,10 +143,8 @@ class Decoder:
         """Two allele numbers and a phase for each record and individual."""
         codes = _genotype_codes(variants, self.individuals, fates)
         numbers, phased = (codes >> 1) - 1, (codes.view("<u2") & 0x100) > 0
-        for keys, least in (
-            (self.depth_fields, self.min_depth),
-            (self.quality_fields, self.min_quality),
-        ):
+        depth = self.depth_fields, self.min_depth
+        for keys, least in depth, (self.quality_fields, self.min_quality):
             if keys:
                 values = self._format_values(variants, keys)
                 poor = np.repeat((values >= 0) & (values < least), 2, axis=1)

@@ -14,7 +14,7 @@ from shic.data.intervals import Intervals
 from shic.files.calls import Layout
 from shic.files.contig import Contig
 from shic.files.fasta import union_of
-from shic.files.gather import Batch, Piece
+from shic.files.gather import Batch, Piece, extent
 from shic.files.records import Fate
 from shic.files.side_files import Annotation
 from shic.files.spool import Spool, StoredArray
@@ -57,12 +57,12 @@ class ContigBuilder:
         counts[Fate.SNP] = 0
         counts += np.bincount(fates, minlength=len(Fate))
         shape = int(counts[Fate.SNP]), *bits.shape[1:]
-        curve = annotation.genetic_map
+        span, curve = extent(pieces), annotation.genetic_map
         contig = Contig(
-            name=pieces[0].chrom,
+            name=span.chrom,
             length=annotation.length,
-            start=pieces[0].start,
-            end=max(piece.end for piece in pieces),
+            start=span.start,
+            end=span.end,
             samples=layout.samples,
             polarised=self.polarised,
             records=int(counts.sum()),

@@ -28,8 +28,17 @@ def damaged(path: Path, evidence: object) -> ShicError:
 
 
 @contextmanager
+def expecting_text(path: Path) -> Iterator[None]:
+    """cyvcf2 decodes a record's names and alleles only when they are asked for."""
+    try:
+        yield
+    except UnicodeDecodeError as error:
+        raise damaged(path, f"{error.object[:40]!r} is not UTF-8 text") from error
+
+
+@contextmanager
 def open_bytes(path: Path) -> Iterator[IO[bytes]]:
-    require_file(path)
+    require_file(path := Path(path))
     try:
         file = path.open("rb")
     except OSError as error:

@@ -6,7 +6,7 @@ import gzip
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import groupby, islice
 from operator import attrgetter
 from pathlib import Path
@@ -30,6 +30,7 @@ _CALLS_PER_BLOCK = 500_000
 _RECORDS_PER_BLOCK = 16, 4096
 _PROGRESS_STEPS = 1000
 _TAIL_BYTES = 1 << 17
+_NUMERIC_KEYS = {"AD", "DP", "GL", "GP", "GQ", "PL", "RGQ"}
 _IMPUTED = re.compile(
     r"^##(FORMAT=<ID=DS,|INFO=<ID=(DR2|IMP|IMPUTED),"
     r"|(source|command\w*)=.*\b(beagle|minimac|impute|glimpse|shapeit|eagle|stitch|quilt))",
@@ -63,6 +64,8 @@ class VcfFile:
     contigs: list[str]
     numeric_fields: frozenset[str]
     """The FORMAT keys that hold numbers."""
+    undeclared: list[str]
+    """Those of them that the header forgets, and that htslib would read as text."""
     imputed: bool
 
     @classmethod
@@ -70,11 +73,16 @@ class VcfFile:
         _check_start(path)
         with closing(_open(path)) as reader:
             header, samples = reader.raw_header, list(reader.samples)
+            undeclared = [
+                key for key in _first_format_keys(reader) if f"FORMAT=<ID={key}," not in header
+            ]
         if not samples:
             raise ShicError(f"{path} has no samples. Give a VCF with genotypes.")
         _check_end(path, len(samples))
         contigs = re.findall(r"(?m)^##contig=<ID=([^,>]+)(?:.*?,length=(\d+))?", header)
-        numeric = re.findall(r"(?m)^##FORMAT=<ID=(\w+),.*?Type=(?:Integer|Float)", header)
+        numeric = re.findall(
+            r"(?m)^##FORMAT=<ID=(\w+),(?:.*?,)? *Type=(?:Integer|Float)\s*[,>]", header
+        )
         from_caller = re.search(r"GATK|DRAGEN|bcftools_call", header)
         return cls(
             path=path,
@@ -82,7 +90,8 @@ class VcfFile:
             everyone=samples,
             lengths={name: int(length) for name, length in contigs if length},
             contigs=[name for name, _ in contigs],
-            numeric_fields=frozenset(numeric),
+            numeric_fields=frozenset(numeric + undeclared),
+            undeclared=undeclared,
             imputed=bool(_IMPUTED.search(header) or ("GP" in numeric and not from_caller)),
         )
 
@@ -92,28 +101,33 @@ class VcfFile:
         return attrs.evolve(self, samples=[name for name in self.everyone if name in chosen])
 
     def open(self, descriptor: int | None = None) -> closing[Any]:
-        if len(self.samples) == len(self.everyone):
-            return closing(_open(self.path, None, descriptor))
-        if self.samples[0].startswith("^") or any("," in name for name in self.samples):
+        subset = self.samples if len(self.samples) < len(self.everyone) else None
+        if subset and (subset[0].startswith("^") or any("," in name for name in subset)):
             raise ShicError(
                 f"Samples of {self.path} cannot be chosen if a name has a comma or starts with ^. "
                 "Rename them with 'bcftools reheader'."
             )
-        return closing(_open(self.path, self.samples, descriptor))
+        reader = _open(self.path, subset, descriptor)
+        for key in self.undeclared:
+            reader.add_to_header(f'##FORMAT=<ID={key},Number=.,Type=Float,Description="">')
+        return closing(reader)
 
     def every_run(self, show_progress: bool = False) -> Iterator[Run]:
         """The whole file, from start to end."""
         size, shown = self.path.stat().st_size, 0
-        steps: Iterator[int] = iter(range(_PROGRESS_STEPS))
+        steps: Any = (step for step in range(_PROGRESS_STEPS))
         if show_progress:
             steps = with_progress(steps, f"Reading {self.path.name}", _PROGRESS_STEPS)
         # htslib reads a copy of the descriptor, which shares its offset.
-        with self.path.open("rb", buffering=0) as file, self.open(os.dup(file.fileno())) as reader:
+        with (
+            closing(steps),
+            self.path.open("rb", buffering=0) as file,
+            self.open(os.dup(file.fileno())) as reader,
+        ):
             for run in self.runs(iter(reader)):
                 yield run
                 while shown < _PROGRESS_STEPS * file.tell() // size:
                     shown = next(steps, shown) + 1
-        next(steps, None)
 
     def runs(self, variants: Iterator[Variant]) -> Iterator[Run]:
         """Group the records, checking that they are sorted."""
@@ -172,12 +186,20 @@ def _open(path: Path, samples: list[str] | None = None, descriptor: int | None =
     try:
         # An absolute path is never taken for a URL.
         source = str(path.absolute()) if descriptor is None else descriptor
-        return cyvcf2.VCF(source, samples=samples, lazy=True)
+        return cyvcf2.VCF(source, samples=samples)
     except Exception as error:
         raise ShicError(
             f"Cannot read the header of {path}. It may be cut off. It must end with a #CHROM "
             "line, divided by tabs, that names each sample once."
         ) from error
+
+
+def _first_format_keys(reader: Any) -> list[str]:
+    keys: set[str] = set()
+    with suppress(Exception):  # A faulty record is reported, with its place, when it is read.
+        for variant in islice(reader, _RECORDS_PER_BLOCK[0]):
+            keys.update(variant.FORMAT)
+    return sorted(keys & _NUMERIC_KEYS)
 
 
 def _check_start(path: Path) -> None:

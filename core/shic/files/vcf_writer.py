@@ -18,8 +18,8 @@ _FIXED_COLUMNS = ("#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO",
 
 def write_vcf(path: Path, contigs: Mapping[str, Genotypes]) -> None:
     """Gzipped if the name ends in .gz. Of SNPs that share a base, only the first is written."""
-    with staged_file(path) as scratch:
-        zipped = path.suffix == ".gz"
+    with staged_file(Path(path)) as scratch:
+        zipped = Path(path).suffix == ".gz"
         with gzip.GzipFile(scratch, "wb", 3, mtime=0) if zipped else scratch.open("wb") as stream:
             stream.writelines(_pieces(contigs))
 
