@@ -61,6 +61,13 @@ def test_ihh(check, sample):
     check("iHH", sample, [plain.ihh(sample)])
 
 
+@pytest.mark.parametrize("snp", [0, 100, 399])
+def test_with_missing_calls_one_difference_anywhere_parts_two_haplotypes(check, snp):
+    matrix = np.tile([0, 0, 0, 1], (400, 1))
+    matrix[snp, 0], matrix[50, 1] = 1, -1
+    check("HapCount H1", Genotypes.from_matrix(range(400), matrix, plain.LENGTH), [3, 6 / 16])
+
+
 def test_spectrum(check):
     sample = plain.random_sample(3, (2,) * 20, 90, missing=0.05)
     counts = allel.HaplotypeArray(sample.matrix()).count_alleles()

@@ -33,7 +33,7 @@ def homozygosities(calls: Calls) -> tuple[float, float, float, float]:
     if calls.has_gaps:
         sizes = groups.compatible_groups(calls.by_carrier, _best_called_first(calls))
     else:
-        sizes = groups.identical_groups(calls.by_carrier, calls.carriers)
+        _, sizes = groups.distinct_columns(calls.by_carrier, calls.carriers)
     return groups.group_summary(sizes)
 
 

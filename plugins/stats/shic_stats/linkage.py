@@ -6,10 +6,14 @@ from shic_stats.twins import Twin, twin_statistics
 
 def linkage(calls: Calls, count_undefined: bool = False) -> tuple[float, float]:
     """r² is undefined if a SNP does not vary among the carriers called at both."""
+    from shic_stats.kernels import groups
     from shic_stats.kernels import linkage as kernels
 
-    summed = kernels.r2_sums_with_gaps if calls.has_gaps else kernels.r2_sums
-    sums = summed(calls.by_snp, calls.snps, calls.carriers)
+    if calls.has_gaps:
+        sums = kernels.r2_sums_with_gaps(calls.by_snp, calls.snps, calls.carriers)
+    else:
+        patterns, _ = groups.distinct_columns(calls.by_snp, calls.snps)
+        sums = kernels.r2_sums(calls.by_snp, patterns, calls.carriers)
     return kernels.zns_and_omega(sums[:2] if count_undefined else sums, calls.snps)
 
 

@@ -1,12 +1,11 @@
-"""Groups of identical haplotypes or diplotypes.
-
-`planes` is [plane, word of SNPs, carrier], as in `Calls.by_carrier`.
-"""
+"""Groups of identical haplotypes, diplotypes or SNPs, which are the columns of bit planes."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from shic import Bits, kernel, lowest_set_bit
+
+_SCREENED_WORDS = 3
 
 
 @kernel
@@ -18,31 +17,40 @@ def _scrambled(word: np.uint64) -> np.uint64:
 
 
 @kernel
-def _hashes(planes: Bits, first_plane: int, carriers: int) -> Bits:
-    hashes = np.zeros(carriers, np.uint64)
+def _hashes(planes: Bits, first_plane: int, columns: int) -> Bits:
+    hashes = np.zeros(columns, np.uint64)
     for plane in range(first_plane, planes.shape[0]):
         for word in range(planes.shape[1]):
-            for carrier in range(carriers):
-                hashes[carrier] = _scrambled(
-                    _scrambled(hashes[carrier] + np.uint64(1)) ^ planes[plane, word, carrier]
+            for column in range(columns):
+                hashes[column] = _scrambled(
+                    _scrambled(hashes[column] + np.uint64(1)) ^ planes[plane, word, column]
                 )
     return hashes
 
 
 @kernel
-def identical_groups(planes: Bits, carriers: int) -> NDArray[np.int64]:
-    """The size of each group, among zeros. Carriers are taken as equal if 64-bit hashes are."""
+def distinct_columns(planes: Bits, columns: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Each column's group, numbered as first met, and the groups' sizes, followed by zeros.
+
+    Columns are taken as equal if their 64-bit hashes are.
+    """
     slots = 4
-    while slots < 2 * carriers:
+    while slots < 4 * columns:
         slots *= 2
-    sizes, owners = np.zeros(slots, np.int64), np.zeros(slots, np.uint64)
-    for value in _hashes(planes, np.int64(0), carriers):
-        slot = np.int64(value & np.uint64(slots - 1))
-        while sizes[slot] and owners[slot] != value:
+    hashes = _hashes(planes, np.int64(0), columns)
+    owners, numbers = np.zeros(slots, np.uint64), np.zeros(slots, np.int64)
+    groups, sizes = np.zeros(columns, np.int64), np.zeros(columns, np.int64)
+    found = 0
+    for column in range(columns):
+        slot = np.int64(hashes[column] & np.uint64(slots - 1))
+        while numbers[slot] and owners[slot] != hashes[column]:
             slot = (slot + 1) & (slots - 1)
-        owners[slot] = value
-        sizes[slot] += 1
-    return sizes
+        if not numbers[slot]:
+            found += 1
+            owners[slot], numbers[slot] = hashes[column], found
+        groups[column] = numbers[slot] - 1
+        sizes[groups[column]] += 1
+    return groups, sizes
 
 
 @kernel
@@ -107,6 +115,17 @@ def fingerprints(by_snp: Bits, by_carrier: Bits, snps: int, carriers: int) -> Bi
     return prints
 
 
+@kernel(inline="always")
+def _agrees(planes: Bits, carrier: int, known: Bits, group: int, first_word: int) -> bool:
+    missing = len(planes) - 1
+    for word in range(first_word, planes.shape[1]):
+        both = ~planes[missing, word, carrier] & known[missing, word, group]
+        for plane in range(missing):
+            if (planes[plane, word, carrier] ^ known[plane, word, group]) & both:
+                return False
+    return True
+
+
 @kernel
 def compatible_groups(planes: Bits, order: NDArray[np.int64]) -> NDArray[np.int64]:
     """Group sizes when calls are missing.
@@ -118,11 +137,12 @@ def compatible_groups(planes: Bits, order: NDArray[np.int64]) -> NDArray[np.int6
     missing = count - 1
     known = np.zeros((count, words, len(order)), np.uint64)
     sizes, conflicts = np.zeros(len(order), np.int64), np.zeros(len(order), np.uint64)
-    groups = 0
+    groups, screened = 0, words if words < _SCREENED_WORDS else _SCREENED_WORDS
     for carrier in order:
         for group in range(groups):
             conflicts[group] = 0
-        for word in range(words):
+        # The first words rule out most groups, all at once. The rest are checked one by one.
+        for word in range(screened):
             called = ~planes[missing, word, carrier]
             for plane in range(missing):
                 own = planes[plane, word, carrier]
@@ -132,7 +152,7 @@ def compatible_groups(planes: Bits, order: NDArray[np.int64]) -> NDArray[np.int6
         chosen = groups
         for group in range(groups):
             if conflicts[group] == 0 and sizes[group] > sizes[chosen]:
-                chosen = group
+                chosen = group if _agrees(planes, carrier, known, group, screened) else chosen
         groups += chosen == groups
         sizes[chosen] += 1
         for word in range(words):

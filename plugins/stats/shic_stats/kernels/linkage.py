@@ -43,31 +43,49 @@ def _dosage_sums(planes: Bits, levels: int) -> Floats:
     return sums
 
 
+@kernel
+def _one_of_each(planes: Bits, patterns: NDArray[np.int64]) -> Bits:
+    distinct = np.zeros(planes.shape, np.uint64)
+    for plane in range(planes.shape[0]):
+        for word in range(planes.shape[1]):
+            for snp in range(len(patterns)):
+                distinct[plane, word, patterns[snp]] = planes[plane, word, snp]
+    return distinct
+
+
 @kernel(fastmath={"reassoc", "contract"})
-def r2_sums(planes: Bits, snps: int, carriers: int) -> Floats:
-    """For complete calls. Rows: r² with earlier SNPs, and with later ones."""
+def r2_sums(planes: Bits, patterns: NDArray[np.int64], carriers: int) -> Floats:
+    """For complete calls. Rows: r² with earlier SNPs, and with later ones.
+
+    SNPs with the same carriers share a pattern, numbered as first met. Each SNP is set against the
+    patterns met so far, which at high diversity are far fewer than the SNPs.
+    """
+    distinct = _one_of_each(planes, patterns)
     levels, _, padded = planes.shape
-    totals = _dosage_sums(planes, levels)
-    sums = np.zeros((2, padded))
-    weights = np.zeros(padded)
-    products = np.zeros(padded, np.int32)
-    for snp in range(snps):
-        total = totals[0, snp]
-        variance = carriers * totals[1, snp] - total * total
-        if variance == 0:
-            continue
-        reach = (snp + _VECTOR - 1) // _VECTOR * _VECTOR
+    totals = _dosage_sums(distinct, levels)
+    sums, products = np.zeros((2, padded)), np.zeros(padded, np.int32)
+    weights, copies, gathered = np.zeros(padded), np.zeros(padded), np.zeros(padded)
+    reach = 0
+    for snp, pattern in enumerate(patterns):
+        total = totals[0, pattern]
+        variance = carriers * totals[1, pattern] - total * total
+        weight = 1 / variance if variance else 0.0
+        reach += _VECTOR * (pattern >= reach)
         for level in range(levels):
             for other_level in range(levels):
-                _add_overlaps(products, planes, level, snp, other_level, reach)
-        weight, with_earlier = 1 / variance, 0.0
+                _add_overlaps(products, distinct, level, pattern, other_level, reach)
+        with_earlier = 0.0
         for other in range(reach):
             covariance = float(carriers) * products[other] - total * totals[0, other]
             r2 = covariance * covariance * weights[other] * weight
-            with_earlier += r2
-            sums[1, other] += r2
+            with_earlier += r2 * copies[other]
+            gathered[other] += r2
             products[other] = 0
-        sums[0, snp], weights[snp] = with_earlier, weight
+        sums[0, snp], sums[1, snp] = with_earlier, gathered[pattern]
+        weights[pattern] = weight
+        copies[pattern] += 1
+    for snp, pattern in enumerate(patterns):
+        sums[1, snp] = gathered[pattern] - sums[1, snp]
     return sums
 
 
