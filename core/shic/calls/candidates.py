@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 
 from shic.calls.windows import Calls
+from shic.data.intervals import Intervals
 from shic.pipeline.calibration import Floats, q_values
 
 
@@ -88,24 +89,21 @@ def _peaks(calls: Calls) -> Iterator[Candidate]:
     selected = np.nan_to_num(calls.selected, nan=-1.0)
     contig_index = calls.tiling.contig_index
     bounds = np.searchsorted(contig_index, np.arange(len(calls.tiling.contigs) + 1))
-    reach = calls.model.features.subwindows
-    # Distance in subwindows to the nearest candidate so far.
-    distance = np.full(len(selected), np.inf)
+    window = calls.model.features.subwindows
+    to_nearest_peak = np.full(len(selected), np.inf)
     for peak in np.argsort(-selected, kind="stable")[: calls.called.sum()].tolist():
         # A strong sweep's shoulders reach past its own window, so a weak peak must stand clear.
-        if distance[peak] <= (reach // 2 if selected[peak] > 0.5 else reach):
+        clearance = window // 2 if selected[peak] > 0.5 else window
+        if to_nearest_peak[peak] <= clearance:
             continue
-        contig = range(*bounds[contig_index[peak] : contig_index[peak] + 2])
-        first = last = peak
-        while first - 1 in contig and _joins(selected, distance, first - 1, peak):
-            first -= 1
-        while last + 1 in contig and _joins(selected, distance, last + 1, peak):
-            last += 1
-        near = np.arange(max(first - reach, contig.start), min(last + reach + 1, contig.stop))
-        distance[near] = np.minimum(distance[near], np.abs(near - np.clip(near, first, last)))
-        p_value = float(calls.p_values[first : last + 1].min())
-        yield Candidate(calls=calls, peak=peak, rows=range(first, last + 1), p_value=p_value)
-
-
-def _joins(selected: Floats, distance: Floats, row: int, peak: int) -> bool:
-    return distance[row] > 0 and selected[row] >= selected[peak] / 2
+        contig = bounds[contig_index[peak] : contig_index[peak] + 2]
+        near = np.arange(*np.clip([peak - window // 2, peak + window // 2 + 1], *contig))
+        joins = (to_nearest_peak[near] > clearance) & (selected[near] >= selected[peak] / 2)
+        runs = Intervals.from_flags(joins, offset=near[0])
+        run = np.searchsorted(runs.ends, peak, "right")
+        first, end = int(runs.starts[run]), int(runs.ends[run])
+        near = np.arange(*np.clip([first - window, end + window], *contig))
+        distances = np.abs(near - np.clip(near, first, end - 1))
+        to_nearest_peak[near] = np.minimum(to_nearest_peak[near], distances)
+        p_value = float(calls.p_values[first:end].min())
+        yield Candidate(calls=calls, peak=peak, rows=range(first, end), p_value=p_value)
