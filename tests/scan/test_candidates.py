@@ -27,7 +27,7 @@ def test_a_sweep_with_its_shoulders_is_one_discovery_among_all_tests():
     assert second.p_value == 0.9
 
 
-def test_clear_peaks_stay_apart_and_none_crosses_a_contig_or_a_gap():
+def test_near_peaks_merge_but_not_across_contigs():
     selected = [0.9, 0, 0, 0, 0.8, 0.8, np.nan, 0.7]
     peaks = rank_peaks([calls_of(selected, [0.01] * 8, [0] * 5 + [1] * 3)])
-    assert [list(peak.rows) for peak in peaks] == [[0], [4], [5]]
+    assert [list(peak.rows) for peak in peaks] == [[0], [4], [5, 6, 7]]

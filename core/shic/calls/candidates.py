@@ -8,7 +8,6 @@ import attrs
 import numpy as np
 
 from shic.calls.windows import Calls
-from shic.data.intervals import Intervals
 from shic.pipeline.calibration import Floats, q_values
 
 
@@ -99,11 +98,9 @@ def _peaks(calls: Calls) -> Iterator[Candidate]:
         contig = bounds[contig_index[peak] : contig_index[peak] + 2]
         near = np.arange(*np.clip([peak - window // 2, peak + window // 2 + 1], *contig))
         joins = (to_nearest_peak[near] > clearance) & (selected[near] >= selected[peak] / 2)
-        runs = Intervals.from_flags(joins, offset=near[0])
-        run = np.searchsorted(runs.ends, peak, "right")
-        first, end = int(runs.starts[run]), int(runs.ends[run])
+        first, end = int(near[joins][0]), int(near[joins][-1]) + 1
         near = np.arange(*np.clip([first - window, end + window], *contig))
         distances = np.abs(near - np.clip(near, first, end - 1))
         to_nearest_peak[near] = np.minimum(to_nearest_peak[near], distances)
-        p_value = float(calls.p_values[first:end].min())
+        p_value = float(np.nanmin(calls.p_values[first:end]))
         yield Candidate(calls=calls, peak=peak, rows=range(first, end), p_value=p_value)

@@ -48,8 +48,8 @@ def _check_statistics(calls: Calls, runtime: Runtime) -> None:
         runtime.warn(
             "statistics_disagree",
             f"The data do not look like the neutral simulations: {', '.join(odd)} in the typical "
-            "subwindow. P-values may be wrong. Check the demography, rates and mask, or let shic "
-            "fit a model to these data.",
+            "subwindow. P-values may be wrong. Check that the sample is one population, give a "
+            "mask and a genetic map, and check any demography, rate or saved model that you gave.",
         )
 
 

@@ -41,7 +41,7 @@ def _with_intervals(table: Table) -> Table:
             rows = zip(
                 table[name], folded.pop(f"{name}_low"), folded.pop(f"{name}_high"), strict=True
             )
-            folded[name] = ["{} ({} to {})".format(*(cell_text(v, 3) for v in row)) for row in rows]
+            folded[name] = ["{} ({} to {})".format(*(cell_text(v, 4) for v in row)) for row in rows]
     return folded
 
 
