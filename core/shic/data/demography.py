@@ -24,15 +24,17 @@ class Demography:
     name: str
     graph: demes.Graph
     """With times in generations."""
+    generation_time: float | None = None
+    """Years in a generation, if the source gave its times in years."""
 
     @classmethod
     def from_setting(cls, value: Any, folder: Path = Path()) -> Demography:
         import demes
 
         if isinstance(value, demes.Graph):
-            return cls("custom", value.in_generations())
+            return cls._of("custom", value)
         if isinstance(value, Mapping):
-            return cls("custom", _resolve(value, "The demography"))
+            return cls._of("custom", _resolve(value, "The demography"))
         built_in = {path.stem: path for path in sorted(_BUILT_IN.glob("*.yaml"))}
         name = str(value)
         path = built_in.get(name.lower(), folder / Path(name).expanduser())
@@ -43,7 +45,12 @@ class Demography:
                 f"{unknown_name('demography', name, built_in)} Or name a Demes file, or a "
                 "stdpopsim model such as HomSap/OutOfAfrica_3G09."
             )
-        return cls(path.stem, _resolve(read_yaml(path), str(path)))
+        return cls._of(path.stem, _resolve(read_yaml(path), str(path)))
+
+    @classmethod
+    def _of(cls, name: str, graph: demes.Graph) -> Demography:
+        years = graph.generation_time if graph.time_units == "years" else None
+        return cls(name, graph.in_generations(), years)
 
     def as_setting(self) -> Any:
         return plain_settings(self.graph.asdict_simplified())
@@ -73,14 +80,14 @@ class Demography:
             part.update({key: part[key] * factor for key in scaled_keys & part.keys()})
         for migration in graph["migrations"]:
             migration["rate"] /= factor
-        return Demography(self.name, demes.Graph.fromdict(graph))
+        return attrs.evolve(self, graph=demes.Graph.fromdict(graph))
 
 
 def _resolve(document: Mapping[str, Any], source: str) -> demes.Graph:
     import demes
 
     try:
-        return demes.Graph.fromdict(_with_infinities(guess_scalars(document))).in_generations()
+        return demes.Graph.fromdict(_with_infinities(guess_scalars(document)))
     except (KeyError, TypeError, ValueError) as error:
         causes = f"{error}: {error.__cause__}" if error.__cause__ else str(error)
         raise ShicError(f"{source} is not a valid Demes graph: {causes}.") from error

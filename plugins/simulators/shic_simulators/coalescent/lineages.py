@@ -21,7 +21,8 @@ def draw_background(work: Workspace, deme: int) -> int:
 
 @helper
 def add_sample(work: Workspace, chromosome: int, pool: int) -> None:
-    block = new_block(work, 0.0, 1.0, work.state.age, chromosome)
+    block = new_block(work, 0.0, 1.0, chromosome)
+    work.clades[chromosome].birth = work.state.age
     _add(work, block, block, pool)
 
 
@@ -31,7 +32,7 @@ def move(work: Workspace, index: int, pool: int) -> None:
     _join_pool(work, index, pool)
 
 
-@helper
+@inlined
 def coalesce(work: Workspace, pool: int) -> None:
     """Merge two lineages of the pool, chosen at random."""
     state, size = work.state, work.pools[pool].size

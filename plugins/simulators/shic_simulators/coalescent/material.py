@@ -10,7 +10,7 @@ _PLACES, _BASES = 0, 1
 
 
 @inlined
-def new_block(work: Workspace, left: float, right: float, birth: float, clade: int) -> int:
+def new_block(work: Workspace, left: float, right: float, clade: int) -> int:
     state = work.state
     index = state.free_block
     if index != NO_BLOCK:
@@ -21,8 +21,8 @@ def new_block(work: Workspace, left: float, right: float, birth: float, clade: i
         if index == len(work.blocks):
             raise BufferFull("blocks")
     block = work.blocks[index]
-    block.left, block.right, block.birth = left, right, birth
-    block.clade, block.next = clade, NO_BLOCK
+    block.left, block.right = left, right
+    block.clade, block.next, block.skip = clade, NO_BLOCK, index
     return index
 
 
@@ -33,7 +33,8 @@ def new_clade(work: Workspace, right: float, size: int, first: int, second: int)
         raise BufferFull("clades")
     work.state.clades += 1
     clade = work.clades[index]
-    clade.right, clade.size, clade.first, clade.second, clade.row = right, size, first, second, -1
+    clade.right, clade.birth, clade.size = right, work.state.age, size
+    clade.first, clade.second, clade.row = first, second, -1
     return index
 
 
@@ -42,11 +43,13 @@ def cut(work: Workspace, head: int, place: float) -> tuple[int, int]:
     """Cut a list inside its span. Gives the left part's last block and the right part's first."""
     before = after = np.uint32(head)
     while work.blocks[after].right <= place:
-        before, after = after, work.blocks[after].next
+        before = _jump(work, after, place)
+        after = work.blocks[before].next
     block = work.blocks[after]
+    block.skip = after
     if block.left < place:
         before = after
-        after = np.uint32(new_block(work, place, block.right, block.birth, block.clade))
+        after = np.uint32(new_block(work, place, block.right, block.clade))
         work.blocks[after].next = block.next
         block.right = place
     work.blocks[before].next = NO_BLOCK
@@ -59,21 +62,27 @@ def merge(work: Workspace, one: Record, other: Record) -> tuple[int, int]:
     blocks = work.blocks
     if other.left < one.left:
         one, other = other, one
+    for lineage in (one, other):
+        first = blocks[lineage.head]
+        first.skip = lineage.tail if first.skip == lineage.head else first.skip
     if one.right <= other.left:
         blocks[one.tail].next = other.head
         return np.int64(one.head), np.int64(other.tail)  # type: ignore[return-value]
     # The spare block at NO_BLOCK stands before the head, so that appending needs no special case.
     tail = np.uint32(NO_BLOCK)
+    work.state.joined_up_to = -1.0
     early, late, early_tail, late_tail = one.head, other.head, one.tail, other.tail
     while early != NO_BLOCK and late != NO_BLOCK:
         if blocks[late].left < blocks[early].left:
             early, late, early_tail, late_tail = late, early, late_tail, early_tail
         if blocks[early].right <= blocks[late].left:
             blocks[tail].next = early
-            tail, early = early, blocks[early].next
+            tail = _jump(work, early, blocks[late].left)
+            early = blocks[tail].next
         else:
+            blocks[early].skip, blocks[late].skip = early, late
             tail = _append_overlap(work, tail, blocks[early], blocks[late])
-            early, late = _skip_if_spent(work, early), _skip_if_spent(work, late)
+            early, late = _pass_if_spent(work, early), _pass_if_spent(work, late)
     if early == NO_BLOCK:
         early, early_tail = late, late_tail
     blocks[tail].next = early
@@ -83,13 +92,21 @@ def merge(work: Workspace, one: Record, other: Record) -> tuple[int, int]:
 
 
 @inlined
+def _jump(work: Workspace, index: np.uint32, place: float) -> np.uint32:
+    """The block's `skip` if that ends by `place`. If not, the skip is about to break, and goes."""
+    block = work.blocks[index]
+    block.skip = block.skip if work.blocks[block.skip].right <= place else index
+    return block.skip
+
+
+@inlined
 def _append(work: Workspace, tail: np.uint32, block: int) -> np.uint32:
     work.blocks[tail].next = block
     return np.uint32(block)
 
 
 @inlined
-def _skip_if_spent(work: Workspace, index: np.uint32) -> np.uint32:
+def _pass_if_spent(work: Workspace, index: np.uint32) -> np.uint32:
     block = work.blocks[index]
     if block.left < block.right:
         return index
@@ -104,22 +121,20 @@ def _append_overlap(work: Workspace, tail: np.uint32, early: Record, late: Recor
     """Append the ancestor of two blocks as far as they overlap, and take that much off both."""
     left, right = late.left, min(early.right, late.right)
     if early.left < left:
-        tail = _append(work, tail, new_block(work, early.left, left, early.birth, early.clade))
+        tail = _append(work, tail, new_block(work, early.left, left, early.clade))
     for block in (early, late):
         block.clade = _clade_at(work, block.clade, left)
         _mutate(work, block, left, right)
         block.left = right
-    extending = False
     while True:
         first, second = work.clades[early.clade], work.clades[late.clade]
         end, size = min(first.right, second.right, right), first.size + second.size
-        if size == work.state.chromosomes:
-            extending = False  # Every sample has found its ancestor here.
-        else:
+        # Where every sample has found its ancestor, the material is dropped.
+        if size < work.state.chromosomes:
             clade = new_clade(work, end, size, early.clade, late.clade)
-            if not extending:
-                tail = _append(work, tail, new_block(work, left, end, work.state.age, clade))
-            work.blocks[tail].right, extending = end, True
+            if left != work.state.joined_up_to:
+                tail = _append(work, tail, new_block(work, left, end, clade))
+            work.blocks[tail].right = work.state.joined_up_to = end
         if end == right:
             return tail
         early.clade += first.right == end
@@ -139,7 +154,7 @@ def _mutate(work: Workspace, block: Record, left: float, right: float) -> None:
     """Drop mutations on the branch that began at the block's birth and ends now."""
     state = work.state
     start, end = _convert(work.knots, _PLACES, left), _convert(work.knots, _PLACES, right)
-    per_base = state.mutation_rate * (state.age - block.birth)
+    per_base = state.mutation_rate * (state.age - work.clades[block.clade].birth)
     expected = per_base * (end - start)
     clade = np.int64(block.clade)
     while state.until_mutation < expected:

@@ -2,6 +2,9 @@
 
 A lineage is a linked list of blocks of ancestral material. A block points into a run of clades,
 one for each stretch with the same descendants. Clades never change, so a crossover copies none.
+Far-apart lineages keep merging and parting again, so a block's `skip` points to the last block of
+a lineage that it once headed, and searches jump over those whole.
+
 Places run from 0 to 1 along the genetic map. Lineages are grouped in pools: pool 2d holds those
 of deme d without the selected allele, and pool 2d + 1 those with it.
 """
@@ -28,8 +31,8 @@ def _record(**fields: str) -> np.dtype[np.void]:
 
 _BUFFERS = {
     "lineages": _record(left="f8", right="f8", head="u4", tail="u4", pool="u4", slot="u4"),
-    "blocks": _record(left="f8", right="f8", birth="f8", clade="u4", next="u4"),
-    "clades": _record(right="f8", size="u4", first="u4", second="u4", row="i4"),
+    "blocks": _record(left="f8", right="f8", clade="u4", next="u4", skip="u4"),
+    "clades": _record(right="f8", birth="f8", size="u4", first="u4", second="u4", row="i4"),
     "mutations": _record(position="f8", clade="u4"),
 }
 _POOL = _record(size="i8", share="f8", pair_rate="f8", leaving_rate="f8")
@@ -46,6 +49,7 @@ _STATE = _record(
     until_mutation="f8",
     crossover_rate="f8",
     reach="f8",
+    joined_up_to="f8",
     site_low="f8",
     site_high="f8",
 )

@@ -19,7 +19,7 @@ _MOST_PATHS = 2000
 
 
 class Rise(NamedTuple):
-    """An allele that was at `final_frequency` at `age`, and was favoured above `start_frequency`."""
+    """An allele that was at `final_frequency` at `age`, favoured above `start_frequency`."""
 
     step_ends: Floats
     copies: Floats

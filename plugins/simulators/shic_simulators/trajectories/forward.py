@@ -100,10 +100,11 @@ def _shoot(
     history, strides = spread.history, _strides(spread)
     steps = np.arange(history.step_at(starts[0]), history.step_at(starts[1]) + 1)
     edges = np.array([starts[0], *history.ends[steps[:-1]], starts[1]])
-    one_copy = strides[steps] / history.copies[steps, spread.line[steps]]
+    copies = history.copies[steps, spread.line[steps]]
+    one_copy = strides[steps] / copies
     # New mutations arise in proportion to the size.
     chances = np.diff(edges) / (1 if spread.start_frequency else one_copy)
-    frequencies = np.minimum(np.full(len(steps), spread.start_frequency or one_copy), 1.0)
+    frequencies = np.minimum(np.maximum(spread.start_frequency or one_copy, 1 / copies), 1.0)
     rows = _try_starts(
         spread, strides, steps[0], edges, chances.cumsum(), frequencies, finishes, rng
     )

@@ -32,6 +32,8 @@ def _sweep_path(scenario: Scenario, sweep: Sweep, rng: np.random.Generator) -> P
     """Built from rows of an age and the frequencies that follow it, oldest first."""
     history, favoured = history_of(scenario.demography), favoured_in(scenario, sweep)
     standing = float(sweep.start_frequency or 0)
+    if standing * favoured.copies[history.step_at(sweep.end_time) :].max() <= 1:
+        standing = 0.0
     spread = Spread(
         history=history,
         line=favoured.line,

@@ -1,0 +1,109 @@
+"""`shic ms`."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from shic import ShicError
+from shic.cli.main import main
+from shic.files import read_ms
+from shic.workflows.discoal_flags import parse_command
+from support import sim_scenarios as sim
+
+
+def test_every_reference_command_runs_and_reads_back(shared, tmp_path):
+    for words in sim.reference_flags(shared).values():
+        (tmp_path / "out.ms").write_text(sim.ms_output([words[0], 2, *words[2:]]))
+        assert [one.chromosomes for one in read_ms(tmp_path / "out.ms", 110_000)] == [100, 100]
+
+
+def test_flags_are_in_discoals_units():
+    flags = "-t 44 -r 88 -N 1000 -ws 0.01 -a 100 -x 0.25 -f 0.1 -c 0.8 -uA 0.4 -en 0.5 0 3 -i 4"
+    scenario = sim.scenario_of(f"10 1 110000 {flags}".split())
+    assert (scenario.mutation_rate, scenario.recombination.mean_rate) == pytest.approx((1e-7, 2e-7))
+    sweep, deme = scenario.selection, scenario.demography.demes[0]
+    assert (sweep.s, sweep.end_time, sweep.position) == (0.05, 40, 27_500)
+    assert (sweep.start_frequency, sweep.final_frequency) == (0.1, 0.8)
+    assert sweep.recurrent_mutation_rate == 1e-4
+    assert (deme.size_at(1999), deme.size_at(2001)) == (1000, 3000)
+
+
+def test_priors_override_fixed_values_and_stay_in_bounds():
+    flags = "-Pt 1 2 -t 50 -Pre 5 8 -Pu 0.1 0.2 -ws 0 -Pa 10 20 -Px 0.4 0.6 -Pe1 0.3 0.4 2 3 -N 100"
+    command, rng = parse_command(f"10 1 100000 {flags}".split()), np.random.default_rng(1)
+    scenarios = [command.draw(rng) for _ in range(50)]
+    for read, low, high in [
+        (lambda one: one.mutation_rate * 4e7, 1, 2),
+        (lambda one: one.recombination.total * 400, 0, 8),
+        (lambda one: one.selection.end_time, 40, 80),
+        (lambda one: one.selection.s, 0.05, 0.1),
+        (lambda one: one.selection.position, 40_000, 60_000),
+        (lambda one: one.demography.demes[0].epochs[0].end_time, 120, 160),
+        (lambda one: one.demography.demes[0].epochs[0].start_size, 200, 300),
+    ]:
+        values = list(map(read, scenarios))
+        assert low <= min(values) < (low + high) / 2 < max(values) <= high
+
+
+def test_a_neutral_fixation_lowers_diversity():
+    scenario = sim.scenario_of(["10", "1", "100", "-t", "20", "-wn", "0"])
+    diversity = np.mean([sim.diversity(one).sum() for one in sim.replicates(scenario, 400)])
+    assert 8 < diversity < 15
+
+
+def test_unseeded_runs_differ_and_print_the_seeds_that_repeat_them():
+    first, second = (sim.ms_output("6 3 100 -t 5").split("\n", 2) for _ in range(2))
+    assert first[2] != second[2]
+    assert sim.ms_output(f"6 3 100 -t 5 -d {first[1]}").split("\n", 2)[2] == first[2]
+
+
+def test_output_is_the_same_for_any_jobs():
+    assert sim.ms_output("6 150 100 -t 5 -d 1 2", jobs=2) == sim.ms_output("6 150 100 -t 5 -d 1 2")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("10 1 100 -t 5 -g 1 100", "flag -g is not"),
+        ("10 1 100 -t 5 -wd 0", "flag -wd is not"),
+        ("10 1 100 -t", "-t THETA"),
+        ("10 1 100 -t 5 6", "-t THETA"),
+        ("10 1 100 -t five", "-t: 'five'"),
+        ("10 1 100 -t -5", "negative"),
+        ("10 1 -t 5", "SITES"),
+        ("1 1 100 -t 5", "SAMPLES"),
+        ("10 1 100", "θ is missing"),
+        ("10 1 100 -Pt 5 1", "reversed"),
+        ("10 1 100 -t 5 -ws 0 -x 2", "-x is out of range"),
+        ("10 1 100 -t 5 -ws 0 -f 0.5 -c 0.4", "-c greater"),
+        ("10 1 100 -t 5 -en 0.1 1 2", "population 1"),
+        ("10 1 100 -t 5 -en 0.1 0 0", "size of 0"),
+        ("10 1 100 -t 5 -r 1e9", "recombination rate"),
+    ],
+)
+def test_bad_commands_are_refused(arguments, words):
+    with pytest.raises(ShicError, match=words):
+        sim.ms_output(arguments)
+
+
+def test_the_command_mixes_both_kinds_of_flag():
+    words = "ms --seed 3 4 1 100 -t 5 --simulator msprime -a 10 --jobs 1"
+    result = CliRunner().invoke(main, words.split())
+    assert result.stdout.startswith("shic-ms 4 1 100 -t 5 -a 10\n3 0\n\n//\nsegsites:")
+    assert "-a will not be used" in result.stderr
+
+
+def test_a_closed_pipe_ends_the_run_quietly():
+    command = [
+        sys.executable,
+        "-m",
+        "shic",
+        *["ms", "100", "100000", "100", "-t", "100", "--jobs", "1", "--quiet"],
+    ]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert process.stderr.read() == b""
