@@ -36,10 +36,9 @@ class Cohort:
     @cached_property
     def populations(self) -> Indices:
         """Of each chromosome, as an index into `History.populations`."""
-        samples, names = self.genotypes.samples, self.history.populations
-        return np.repeat(
-            [names.index(one.population) for one in samples.individuals], samples.ploidies
-        )
+        samples = self.genotypes.samples
+        places = {name: place for place, name in enumerate(self.history.populations)}
+        return np.repeat([places[one.population] for one in samples.individuals], samples.ploidies)
 
     @cached_property
     def tallies(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
@@ -68,7 +67,7 @@ class Cohort:
     @cached_property
     def anchored(self) -> Flags:
         """The sites with calls in both the source and the outgroup."""
-        return (self.tallies[1][:, -2:] > 0).all(axis=1)
+        return self.tallies[1][:, -2:].min(axis=1) > 0
 
     def passing(self, site_filter: SiteFilter, rng: np.random.Generator) -> Flags:
         """The filter that neutral sites and a region's sites must both pass."""
@@ -90,7 +89,7 @@ class Cohort:
         return minor_frequencies(*self.tallies)
 
     def source_alleles(self) -> NDArray[np.bool_]:
-        """Whether B is the set allele: that of the source or, on a tie, the outgroup's rarer one."""
+        """Whether B is the set allele: the source's or, on a tie, the outgroup's rarer one."""
         source, outgroup = self.frequencies[:, -2], self.frequencies[:, -1]
         return np.where(source == 0.5, ~(outgroup > 0.5), source > 0.5)
 
@@ -135,8 +134,8 @@ class Cohort:
         known = (states != _UNKNOWN) & (states != _WHOLE)
         copies = np.array([state.count("B") / len(state) for state in STATES])[states]
         chromosomes = np.bincount(self.populations[known], minlength=admixed)
-        frequencies = np.bincount(self.populations[known], copies[known], admixed)
-        frequencies = frequencies / np.maximum(chromosomes, 1)
+        carried = np.bincount(self.populations[known], copies[known], admixed)
+        frequencies = carried / np.maximum(chromosomes, 1)
         too_rare = np.append(frequencies < CARRIER_FREQUENCY, [False, False])[self.populations]
         kept = (states != _UNKNOWN) & ~(too_rare & (copies > 0))
         labels = np.where(kept, self.populations * len(STATES) + states, _UNKNOWN)

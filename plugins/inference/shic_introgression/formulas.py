@@ -40,9 +40,12 @@ class Formulas:
     site_filter: SiteFilter = "published"
 
 
-FORMULAS = {
-    "published": Formulas(),
-    "default": Formulas(
+def named_formulas(name: str, site_filter: SiteFilter | None = None) -> Formulas:
+    """'published' or 'default', for sites that pass `site_filter` or else the set's own filter."""
+    if name == "published":
+        return Formulas(site_filter=site_filter or "published")
+    site_filter = site_filter or "common"
+    return Formulas(
         shared_wait_only=True,
         rescaled_donor_shares=True,
         oriented_pairs=True,
@@ -53,6 +56,8 @@ FORMULAS = {
         exact_race=True,
         exact_escape=True,
         unswept_race=True,
-        site_filter="minor-allele",
-    ),
-}
+        # In simulations this lowers the error where rare alleles are kept, and raises it elsewhere.
+        distinct_sampling=site_filter != "common",
+        sweep_coalescence=True,
+        site_filter=site_filter,
+    )

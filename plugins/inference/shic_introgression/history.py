@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 import attrs
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import demes
 
 Floats = NDArray[np.float64]
-ROLES = ("source", "outgroup", "admixed")
+Descent = Mapping[str, tuple[float, float]]
 _SIZE_SAMPLES = 64
 
 
@@ -81,7 +81,7 @@ class History:
 
 def flows(graph: demes.Graph) -> list[Flow]:
     """Every transfer of ancestry, oldest first, as shares that apply one after another."""
-    found = []
+    found: list[Flow] = []
     for deme in graph.demes:
         ancestors = zip(deme.ancestors, deme.proportions, strict=True)
         others = [(name, share) for name, share in ancestors if name != main_ancestor(deme)]
@@ -118,10 +118,16 @@ def read_history(
     graph: demes.Graph, ages: Mapping[str, float], roles: Mapping[str, str]
 ) -> History:
     """`ages` lists the sampled populations. Roles that `roles` omits are read off the graph."""
-    _check_samples(graph, ages)
+    check_sample_ages(graph, ages.items())
     paths = {name: lineage(graph, name, age) for name, age in ages.items()}
     pulse = _introgression(graph, paths, roles)
     found = {name: role_of(graph, path, pulse) for name, path in paths.items()}
+    for name, age in ages.items():
+        if age >= pulse.age and _receives(lineage(graph, name), pulse):
+            raise ShicError(
+                f"'{name}' is sampled {age:g} generations ago, before the pulse ({pulse.age:g}). "
+                "Give ages in generations, not years, or leave these samples out."
+            )
     for name, role in roles.items():
         if found[name] != role:
             raise ShicError(
@@ -145,11 +151,8 @@ def read_history(
     )
 
 
-Descent = Mapping[str, tuple[float, float]]
-
-
-def _check_samples(graph: demes.Graph, ages: Mapping[str, float]) -> None:
-    for name, age in ages.items():
+def check_sample_ages(graph: demes.Graph, ages: Iterable[tuple[str, float]]) -> None:
+    for name, age in ages:
         if name not in graph:
             raise ShicError(
                 f"The population '{name}' has samples but is not in the graph. Rename it, or leave "
@@ -159,7 +162,7 @@ def _check_samples(graph: demes.Graph, ages: Mapping[str, float]) -> None:
             raise ShicError(
                 f"'{name}' is sampled {age:g} generations ago, but in the graph it lives from "
                 f"{graph[name].start_time:g} to {graph[name].end_time:g}. Correct the ages, "
-                "which are in generations unless their column is called 'years'."
+                "which are in generations."
             )
 
 

@@ -1,13 +1,15 @@
-"""The analysis of one region, which the data and every simulated replicate go through alike."""
+"""The search over partition sites, which the data and every replicate go through alike."""
 
 from __future__ import annotations
+
+from collections.abc import Iterable
 
 import attrs
 import numpy as np
 
-from shic_introgression.coancestry import Model
 from shic_introgression.cohort import Cohort, Flags, Indices
-from shic_introgression.surface import Grid, Surface, likelihood_surface
+from shic_introgression.partitions import PartitionedSites
+from shic_introgression.surface import Surface
 
 MOST_IN_OUTGROUP = 0.02
 """A candidate's source allele is at most this common in the outgroup."""
@@ -48,18 +50,14 @@ class Search:
         return spread
 
 
-def fit_candidates(
-    model: Model, grid: Grid, cohort: Cohort, used: Flags, candidates: Indices
-) -> list[Surface]:
-    """A surface for each candidate, from the sites that are `used`."""
+def partition_at(cohort: Cohort, used: Flags, candidates: Indices) -> list[PartitionedSites]:
+    """The `used` sites, partitioned at each candidate that has carriers."""
     sites, positions = cohort.take(used), cohort.genotypes.positions
-    return [
-        likelihood_surface(model, grid, sites.partitioned(int(positions[one]), cohort.states(one)))
-        for one in candidates
-    ]
+    found = (sites.partitioned(int(positions[one]), cohort.states(one)) for one in candidates)
+    return [data for data in found if data.partitions.carriers.any()]
 
 
-def best_of(surfaces: list[Surface]) -> Surface | None:
+def best_of(surfaces: Iterable[Surface]) -> Surface | None:
     """The site at which selection gains most over that site's own null."""
     usable = [surface for surface in surfaces if surface.is_usable]
     return max(usable, key=lambda surface: surface.selection_ratio, default=None)

@@ -70,7 +70,7 @@ class Design:
     timeline: Timeline
     samples: Samples
     genetic_map: GeneticMap
-    site_filter: SiteFilter | None
+    site_filter: SiteFilter
     mutation_rate: float = 0.0
     panel: Panel | None = None
     """Without one, every site that passes the filter is kept."""
@@ -108,7 +108,7 @@ class Design:
         pilot_rate = _PILOT_SITES / (40 * history.sizes.mean() * self._scenario.length)
         pilot = attrs.evolve(self, mutation_rate=pilot_rate).complete(rng)[0]
         everything = attrs.evolve(self.panel, spectrum=self.panel.spectrum + len(pilot.genotypes))
-        usable = everything.choose(pilot, self._passing(pilot, rng), rng)
+        usable = everything.choose(pilot, pilot.passing(self.site_filter, rng), rng)
         found = spectrum_of(pilot.minor_frequencies[usable])
         shortage = np.max(self.panel.spectrum / np.maximum(found, 1))
         most = _MOST_SURPLUS * self.panel.spectrum.sum() / max(len(pilot.genotypes), 1)
@@ -143,25 +143,27 @@ class Design:
         self, complete: Cohort, is_selected: Flags, rng: np.random.Generator
     ) -> tuple[Cohort, Flags]:
         """What a study would see of `complete`, and which of those sites pass the filter."""
-        kept = self._passing(complete, rng)
+        kept = complete.passing(self.site_filter, rng)
         if self.panel is not None:
             kept = self.panel.choose(complete, kept, rng)
-        genotypes = complete.genotypes.take(kept | is_selected)
-        called = None
+        thinned = complete.take(kept | is_selected)
+        cohort = self.degraded(thinned, rng)
+        # The published filter drops rare alleles at random, and must not do so twice.
+        if cohort is thinned or self.site_filter == "published":
+            return cohort, cohort.anchored
+        return cohort, cohort.passing(self.site_filter, rng)
+
+    def degraded(self, complete: Cohort, rng: np.random.Generator) -> Cohort:
+        """With one read for each pseudo-haploid, and the missing calls of the nearest real site."""
+        genotypes, called = complete.genotypes, None
         if self.panel is not None and self.panel.called is not None:
             called = self.panel.called[self.panel.nearest(genotypes.positions)]
         if called is None and not len(self._pseudo_haploids):
-            return Cohort(genotypes, complete.history), np.ones(len(genotypes), bool)
-        alleles = self._one_read_each(genotypes.alleles, rng)
+            return complete
+        alleles = self._one_read_each(genotypes.alleles.copy(), rng)
         alleles &= pack_bits(np.ones((1, self.samples.chromosomes))) if called is None else called
-        degraded = attrs.evolve(genotypes, samples=self.samples, alleles=alleles, called=called)
-        cohort = Cohort(degraded, complete.history)
-        if self.site_filter == "published":  # Its random half of the rare alleles goes only once.
-            return cohort, cohort.anchored
-        return cohort, self._passing(cohort, rng)
-
-    def _passing(self, cohort: Cohort, rng: np.random.Generator) -> Flags:
-        return cohort.passing(self.site_filter, rng) if self.site_filter else cohort.anchored
+        genotypes = attrs.evolve(genotypes, samples=self.samples, alleles=alleles, called=called)
+        return Cohort(genotypes, complete.history)
 
     def _one_read_each(self, alleles: Bits, rng: np.random.Generator) -> Bits:
         first = self.samples.offsets[self._pseudo_haploids]

@@ -12,15 +12,17 @@ from numpy.typing import NDArray
 from shic_introgression.coancestry import Model, null_coancestry
 from shic_introgression.history import Floats, History
 from shic_introgression.likelihood import group_sites, log_likelihoods
-from shic_introgression.partitions import PartitionedSites, Partitions
+from shic_introgression.partitions import PartitionedSites
 from shic_introgression.selection import selection_coancestry
 from shic_introgression.sweep import Sweeps, sweep_duration
 
 NOT_POSITIVE_DEFINITE = "not_positive_definite"
-_FLANK_CROSSOVERS = 20
+_FLANK_CROSSOVERS = 10
 """Expected crossovers since the pulse between the partition site and the end of a flank."""
-_DEFAULT_BINS = 24
+_DEFAULT_BINS = 12
 _STRONGEST_S = 0.5
+_NO_LIKELIHOOD = 1e12
+"""The deficit of a t_b with no valid cell. It is finite, so that it can be interpolated."""
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -72,8 +74,7 @@ def _rounded(value: float, digits: int) -> float:
 class Surface:
     """Arrays have a row for each t_b and a column for each s."""
 
-    position: float
-    partitions: Partitions
+    data: PartitionedSites
     grid: Grid
     sites: int
     durations: Floats
@@ -81,6 +82,10 @@ class Surface:
     loglik: Floats
     """NaN where the cell is invalid or its covariance is not positive definite."""
     null_loglik: float
+
+    @property
+    def best_cell(self) -> tuple[int, int]:
+        return int(np.nanargmax(self.wait_profile)), int(np.nanargmax(self.s_profile))
 
     @property
     def is_usable(self) -> bool:
@@ -100,11 +105,11 @@ class Surface:
 
     @property
     def wait(self) -> float:
-        return float(self.grid.waits[np.nanargmax(self.wait_profile)])
+        return float(self.grid.waits[self.best_cell[0]])
 
     @property
     def s(self) -> float:
-        return float(self.grid.s[np.nanargmax(self.s_profile)])
+        return float(self.grid.s[self.best_cell[1]])
 
     @property
     def selection_ratio(self) -> float:
@@ -114,7 +119,7 @@ class Surface:
     @property
     def wait_deficits(self) -> Floats:
         """How far each t_b falls short of the best. The first is the ratio for a delay."""
-        return np.nan_to_num(self.max_loglik - self.wait_profile, nan=np.inf)
+        return np.nan_to_num(self.max_loglik - self.wait_profile, nan=_NO_LIKELIHOOD)
 
 
 def likelihood_surface(model: Model, grid: Grid, data: PartitionedSites) -> Surface:
@@ -139,8 +144,7 @@ def likelihood_surface(model: Model, grid: Grid, data: PartitionedSites) -> Surf
         "ok",
     )
     return Surface(
-        position=data.position,
-        partitions=partitions,
+        data=data,
         grid=grid,
         sites=int(groups.sites.sum()),
         durations=durations,

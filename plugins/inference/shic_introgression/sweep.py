@@ -30,9 +30,9 @@ class Sweeps:
     def end(self) -> Floats:
         return self.wait + sweep_duration(self.history, self.s, self.final_frequency)
 
-    def frequency_at(self, time: ArrayLike) -> Floats:
+    def frequency_at(self, time: Floats) -> Floats:
         """At generations since the pulse."""
         start = self.history.pulse.share
-        elapsed = np.maximum(np.asarray(time) - self.wait, 0)
+        elapsed = np.maximum(time - self.wait, 0)
         rising = start / (start + (1 - start) * np.exp(-self.s * elapsed))
         return np.where(time < self.end, rising, self.final_frequency)

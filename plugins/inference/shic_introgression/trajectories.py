@@ -57,14 +57,14 @@ class Timeline:
 
     @cached_property
     def initial(self) -> Floats:
-        """Just before the pulse, B is fixed in the source and its relatives, and absent elsewhere."""
+        """Just before the pulse, B is fixed in the source and its relatives, and only there."""
         graph, pulse = self.history.graph, self.history.pulse
         roles = [role_of(graph, lineage(graph, name, pulse.age), pulse) for name in self.names]
         return (np.array(roles) == "source") * (self.draws[-1] > 0) * 1.0
 
     @cached_property
     def transfers(self) -> tuple[NDArray[np.int64], Floats]:
-        """Births of demes and pulses, oldest first: (first step after, source, dest), and shares."""
+        """Births and pulses, oldest first: (first step after, source, dest), and shares."""
         graph = self.history.graph
         found = [(deme.start_time, main_ancestor(deme), deme.name, 1.0) for deme in graph.demes]
         found += [(flow.age, flow.source, flow.dest, flow.share) for flow in flows(graph)]

@@ -1,0 +1,7 @@
+# The timing tests and interval on sparse, pseudo-haploid ancient DNA with 35% of calls missing.
+seed: 1
+timing-validation:
+  scale: 0
+  replicates: 1000
+  formulas: [default]
+  ancient: pseudo-haploid
