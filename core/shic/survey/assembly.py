@@ -19,8 +19,8 @@ from shic.data.intervals import Intervals
 if TYPE_CHECKING:
     from shic.files import Contig
 
-_MOST_WINDOWS, _FEWEST_WINDOWS = 400, 16
-_MOST_SNPS, _MOST_PACKED_BYTES = 1_500_000, 100_000_000
+_MOST_WINDOWS, _MOST_TEMPLATES, _FEWEST_WINDOWS = 2000, 400, 16
+_MOST_SNPS, _MOST_PACKED_BYTES = 1_000_000, 100_000_000
 _MOST_CONTIGS = 2000
 _SHORT_IN_WINDOWS = 10
 _ANY_WINDOW = 2**62
@@ -128,21 +128,23 @@ class Tiling:
     def scanned_windows(self, usable_flanks: float) -> list[Genotypes]:
         """A sample of the windows that a scan would call."""
         centres = [np.flatnonzero(self._is_callable(one, usable_flanks)) for one in self._sites]
-        places = self._sampled([found - self.subwindows // 2 for found in centres])
+        places = self._sampled([found - self.subwindows // 2 for found in centres], _MOST_TEMPLATES)
         return list(self._read(places, None))
 
-    def separate_places(self) -> NDArray[np.int64]:
+    def separate_places(self, most: int = _MOST_WINDOWS) -> NDArray[np.int64]:
         """Rows of (surveyed contig, start): windows with a usable subwindow, and no overlap."""
         firsts = []
         for sites in self._sites:
             usable = np.flatnonzero(self.is_usable(sites))
             offsets = (usable - usable[:1].sum()) // self.subwindows * self.subwindows
             firsts.append(usable[:1].sum() + np.unique(offsets))
-        return self._sampled(firsts)
+        return self._sampled(firsts, most)
 
-    def separate_windows(self, without: Stretch | None = None) -> list[Genotypes]:
+    def separate_windows(
+        self, without: Stretch | None = None, most: int = _MOST_WINDOWS
+    ) -> list[Genotypes]:
         """The windows at `separate_places`, but for any that `without` leaves unusable."""
-        windows = list(self._read(self.separate_places(), without))
+        windows = list(self._read(self.separate_places(most), without))
         if without is None:
             return windows
         left = [
@@ -167,14 +169,14 @@ class Tiling:
         around = np.convolve(usable, np.ones(self.subwindows, int))[reach : reach + len(usable)]
         return usable & (around - 1 >= usable_flanks * (self.subwindows - 1))
 
-    def _sampled(self, firsts: list[NDArray[np.int64]]) -> NDArray[np.int64]:
+    def _sampled(self, firsts: list[NDArray[np.int64]], most: int) -> NDArray[np.int64]:
         """The places of an even sample of the windows that begin at these subwindows."""
         assembly = self.assembly
         owners = np.repeat(np.arange(len(firsts)), [len(found) for found in firsts])
         row_bytes = 16 * -(-assembly.samples.chromosomes // 64)
         snps = min(_MOST_SNPS, _MOST_PACKED_BYTES // row_bytes)
         affordable = int(snps / (assembly.snps_per_base * self.window))
-        count = min(max(affordable, _FEWEST_WINDOWS), _MOST_WINDOWS, len(owners))
+        count = min(max(affordable, _FEWEST_WINDOWS), most, len(owners))
         reach = np.cumsum(assembly.weights[owners])
         chosen = np.unique(np.searchsorted(reach, (np.arange(count) + 0.5) * reach[-1] / count))
         origins = np.array([one.start // self.subwindow for one in assembly.surveyed])
@@ -196,6 +198,10 @@ class Tiling:
 
 def accessible_bases(windows: Sequence[Genotypes]) -> int:
     return sum(int(one.accessible_counts((one.start, one.end))[0]) for one in windows)
+
+
+def thinned(windows: Sequence[Genotypes], most: int = _MOST_TEMPLATES) -> list[Genotypes]:
+    return [windows[index] for index in evenly(len(windows), most)]
 
 
 def evenly(available: int, wanted: int) -> NDArray[np.int64]:

@@ -10,7 +10,7 @@ from shic.base.errors import ShicError
 from shic.base.runtime import Runtime, seeded_generator
 from shic.data.genotypes import Genotypes
 from shic.data.imperfections import Imperfections
-from shic.survey.assembly import Assembly, Stretch, Tiling, accessible_bases
+from shic.survey.assembly import Assembly, Stretch, Tiling, accessible_bases, thinned
 from shic.survey.cutting import cut_templates, missing_share
 from shic.survey.kinship import Dosages, Inbreeding, estimate_inbreeding, warn_of_kinship
 from shic.survey.outlier import sweep_like_stretch
@@ -60,7 +60,7 @@ def take_first_look(
             f"{set_aside.contig.name}:{set_aside.start:,}-{set_aside.end:,} stands out for low "
             "diversity and high LD, so the neutral background is fitted without it."
         )
-    dosages = Dosages.sampled_from(windows)
+    dosages = Dosages.sampled_from(thinned(windows))
     inbreeding = estimate_inbreeding(dosages)
     warn_of_kinship(dosages, inbreeding, runtime)
     if given_inbreeding is not None:
@@ -97,7 +97,7 @@ def _with_templates(
     flaws: Imperfections, windows: Sequence[Genotypes], tiling: Tiling, inbreeding: Inbreeding
 ) -> Imperfections:
     templates = cut_templates(
-        windows, tiling.subwindows, tiling.assembly.map_rate, inbreeding.individuals
+        thinned(windows), tiling.subwindows, tiling.assembly.map_rate, inbreeding.individuals
     )
     return attrs.evolve(flaws, templates=templates, longest_gap=tiling.longest_gap)
 

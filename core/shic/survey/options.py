@@ -8,6 +8,7 @@ from shic.base import limits
 from shic.base.options import option
 from shic.data.demography import Demography
 from shic.data.distributions import Prior
+from shic.data.priors import rate_by_species
 
 
 @attrs.frozen(kw_only=True)
@@ -27,13 +28,18 @@ class FitOptions:
         11, help="An odd number of equal parts.", at_least=1, at_most=limits.MAX_SUBWINDOWS
     )
     mutation_rate: float | None = option(
-        None, help="Per base per generation. [default: fitted to diversity]", above=0, at_most=1e-3
+        None,
+        help="Per base per generation, or a species in stdpopsim. [default: fitted to diversity]",
+        above=0,
+        at_most=1e-3,
+        look_up=rate_by_species("mutation_rate"),
     )
     recombination_rate: float | None = option(
         None,
-        help="Per base per generation. [default: from the map and the decay of LD]",
+        help="Per base per generation, or a species in stdpopsim. [default: from the map and LD]",
         at_least=0,
         at_most=1e-3,
+        look_up=rate_by_species("recombination_rate"),
     )
     min_accessible: float = option(
         0.25, help="The share of a subwindow that must be accessible.", above=0, at_most=1

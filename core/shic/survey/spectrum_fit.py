@@ -19,9 +19,13 @@ from shic.survey.spectrum import Bins, Response
 _EPOCHS = 14
 _OLDEST_CHANGE = 2.5
 _SIZE_BOUNDS = np.log([0.02, 200])
-_STEP_SCALE = 0.5
-"""The usual change in log size between epochs. Much larger steps cost only linearly."""
-_LEAST_ERROR = 0.007
+_STEP_SCALE, _STEP_COST = 0.3, 1.0
+"""A step in log size costs little more once it is past this scale, so few steps are favoured.
+
+A spectrum hardly tells a sudden change from a gradual one. A sudden bottleneck mimics sweeps the
+better, so it is the safer one to assume.
+"""
+_LEAST_ERROR = 0.005
 _MISPOLARISED_SCALE, _LEAST_MISPOLARISED = 0.03, 0.002
 _HIGHEST_FILTER = 0.25
 
@@ -43,8 +47,8 @@ class _Model:
     response: Response
     lengths: BranchLengths
     used: NDArray[np.bool_]
-    errors: NDArray[np.float64]
-    """Of each bin's log share."""
+    whitening: NDArray[np.float64]
+    """Turns the used bins' misfits in log count into independent errors, whatever their level."""
 
     def expected(self, history: History, mispolarised: float) -> NDArray[np.float64]:
         """SNPs in each bin, for each pairwise difference."""
@@ -56,7 +60,7 @@ class _Model:
         bins = self.response.bins
         bounds = np.geomspace(min(0.5 / bins.chromosomes, 0.01), _OLDEST_CHANGE, _EPOCHS - 1)
         times = np.append(0, bounds * (bounds[1] / bounds[0]) ** offset)
-        logs, weights = np.log(observed[self.used] + 0.5), 1 / self.errors[self.used]
+        logs = np.log(observed[self.used] + 0.5)
 
         def unpacked(parameters: NDArray[np.float64]) -> tuple[History, float]:
             return History(times, np.exp(parameters[:-1])), parameters[-1] * bins.polarised
@@ -64,12 +68,11 @@ class _Model:
         def residuals(parameters: NDArray[np.float64]) -> NDArray[np.float64]:
             history, mispolarised = unpacked(parameters)
             misfit = logs - np.log(self.expected(history, mispolarised)[self.used])
-            misfit = (misfit - misfit @ weights**2 / (weights @ weights)) * weights
             steps = np.diff(parameters[:-1]) / _STEP_SCALE
-            roughness = steps * np.sqrt(2 / (1 + np.sqrt(1 + steps**2)))
+            roughness = np.sign(steps) * np.sqrt(_STEP_COST * np.log1p(steps**2))
             # The spectrum's shape fixes no scale, so a pair's mean time is held at 1.
             anchors = 10 * np.log(history.pair_time), parameters[-1] / _MISPOLARISED_SCALE
-            return np.concatenate([misfit, roughness, anchors])
+            return np.concatenate([self.whitening @ misfit, roughness, anchors])
 
         low, high = (np.full(_EPOCHS, bound) for bound in _SIZE_BOUNDS)
         found = least_squares(
@@ -78,7 +81,7 @@ class _Model:
             bounds=(np.append(low, 0), np.append(high, 0.5)),
             x_scale=np.append(np.ones(_EPOCHS), 0.02),
             ftol=1e-4,
-            max_nfev=40,
+            max_nfev=80,
         )
         return unpacked(found.x)
 
@@ -96,7 +99,8 @@ def fit_spectrum(
     possible = response.matrix.sum(axis=0) * observed.sum() > 5 * response.matrix.sum()
     used = possible & ~bins.unfolded(np.arange(len(bins.edges) - 1) < thinned)
     lengths = BranchLengths.at(response.true_counts, bins.chromosomes)
-    model = _Model(response, lengths, used if used.any() else ~used, _log_errors(blocks))
+    used = used if used.any() else ~used
+    model = _Model(response, lengths, used, _whitening(_covariance(blocks[:, used])))
     best, mispolarised = model.fit(observed, 0)
     resampled = (
         model.fit(blocks[rng.integers(len(blocks), size=len(blocks))].sum(axis=0), offset)[0]
@@ -115,12 +119,24 @@ def fit_spectrum(
     )
 
 
-def _log_errors(blocks: NDArray[np.float64]) -> NDArray[np.float64]:
-    """The standard error of each bin's log share, from its spread among windows."""
+def _covariance(blocks: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Of the bins' log shares, from their spread among windows.
+
+    One genealogy moves many bins together. Few windows cannot show how, and count for less.
+    """
     totals = blocks.sum(axis=0) + 0.5
-    deviations = blocks - np.outer(blocks.sum(axis=1), totals / totals.sum())
-    variances = np.maximum(np.sum(deviations**2, axis=0), totals) / totals**2
-    return np.sqrt(variances + _LEAST_ERROR**2)
+    deviations = (blocks - np.outer(blocks.sum(axis=1), totals / totals.sum())) / totals
+    covariance = deviations.T @ deviations
+    variances = np.maximum(covariance.diagonal(), 1 / totals) + _LEAST_ERROR**2
+    covariance *= max(0.98 - 2 * blocks.shape[1] / len(blocks), 0)
+    np.fill_diagonal(covariance, variances)
+    return covariance
+
+
+def _whitening(covariance: NDArray[np.float64]) -> NDArray[np.float64]:
+    whitening = np.linalg.inv(np.linalg.cholesky(covariance))
+    level = whitening.sum(axis=1)
+    return whitening - np.outer(level, level @ whitening) / (level @ level)
 
 
 def _hard_filter(windows: Sequence[Genotypes], response: Response) -> float:
@@ -145,7 +161,7 @@ def _thinned_bins(blocks: NDArray[np.float64], response: Response) -> int:
     if len(tested) < 2:
         return 0
     density = blocks.sum(axis=0)[tested] / np.maximum(flat[tested], 1e-9)
-    margin = np.exp(2 * _log_errors(blocks)[tested])
+    margin = np.exp(2 * np.sqrt(_covariance(blocks).diagonal()[tested]))
     peak = int(np.argmax(density / margin))
     if density[0] * margin[0] >= 0.9 * density[peak] / margin[peak]:
         return 0

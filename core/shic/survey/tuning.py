@@ -11,13 +11,14 @@ from shic.components.kinds import Simulator
 from shic.data.genotypes import Genotypes
 from shic.data.priors import Priors
 from shic.survey.anchor import Anchor
-from shic.survey.assembly import Tiling
+from shic.survey.assembly import Tiling, thinned
 from shic.survey.first_look import FirstLook
 from shic.survey.rates import Pilot, Rates
 from shic.survey.summaries import Summary
 from shic.survey.window import Scale, WindowChooser
 
 _QUICK_RUN, _FULL_RUN = 40, 400
+_FIRST_WINDOWS, _MOST_WINDOWS = 100, 800
 _SECONDS_PER_RUN = 1.2
 _FIRST_GUESS = 0.5
 """Of rho over theta."""
@@ -49,7 +50,7 @@ class Tuner:
         rates = Rates(
             mutation=mutation, recombination=_FIRST_GUESS * mutation / look.flaws.outcrossing
         )
-        pilot = self._pilot(look.tiling, look.windows)
+        pilot = self._pilot(look.tiling, thinned(look.windows, _FIRST_WINDOWS))
         rates = pilot.with_levels(rates, pilot.run(rates, _QUICK_RUN), 100)
         for _ in range(2):
             chosen = self._window(rates)
@@ -81,7 +82,7 @@ class Tuner:
         tiling = self.chooser.affordable(chosen, self.scale(rates, self.size))
         if tiling is pilot.tiling:
             return pilot, rates
-        pilot = self._pilot(tiling, tiling.separate_windows(self.look.set_aside))
+        pilot = self._pilot(tiling, tiling.separate_windows(self.look.set_aside, _MOST_WINDOWS))
         return pilot, pilot.with_levels(rates, pilot.run(rates, _QUICK_RUN), 3)
 
     def _pilot(self, tiling: Tiling, windows: Sequence[Genotypes]) -> Pilot:
