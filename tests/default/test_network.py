@@ -8,6 +8,7 @@ from shic import RegionClass
 from shic_classifiers.default import learning, posterior
 from shic_classifiers.default.layout import Layout
 from shic_classifiers.default.network import Network
+from shic_classifiers.default.novelty import fit_whitening, with_novelty
 from shic_classifiers.default.optimiser import orthogonalised
 
 OFFSETS = np.repeat([-2, -1, 0, 1, 2], 2)
@@ -19,8 +20,9 @@ def problem(registry):
     classes = [registry.get(RegionClass, name) for name in ("hard", "linkedHard", "neutral")]
     labels, places = np.array([0, 1, 2, 1]), np.array([5, 8, -1, -1])
     priors = posterior.place_priors(classes, OFFSETS, labels, places)
-    network = Network(3, len(OFFSETS), 3 + 2 * posterior.DEGREE)
-    design = learning.Design(network, OFFSETS, posterior.shared_outputs(classes, priors), priors)
+    network = Network(4, len(OFFSETS), 3 + 2 * posterior.DEGREE)
+    outputs, whitening = posterior.shared_outputs(classes, priors), 4 * np.eye(4, 3, k=-1)
+    design = learning.Design(network, OFFSETS, outputs, priors, whitening)
     shapes = network.shapes | {"side_bias": (3, 3)}
     weights = {name: 0.15 * rng.normal(size=shape) for name, shape in shapes.items()}
     observed = rng.random((4, len(OFFSETS))) * (OFFSETS > -2)
@@ -30,7 +32,7 @@ def problem(registry):
 
 
 def plain_loss(design, weights, batch):
-    outputs = design.network.forward(weights, batch.tracks, batch.observed).outputs
+    outputs = design.forward(weights, batch.tracks, batch.observed).outputs
     joint = log_softmax(design.log_likelihoods(weights, outputs) + design.priors[:, None], (0, 2))
     loss = 0
     for row, (label, place) in enumerate(zip(batch.labels, batch.places, strict=True)):
@@ -55,17 +57,15 @@ def test_gradients_match_finite_differences(problem):
 
 def test_a_mirrored_window_gives_mirrored_outputs(problem):
     design, weights, batch = problem
-    ahead = design.network.forward(weights, batch.tracks, batch.observed)
-    back = design.network.forward(weights, batch.tracks[..., ::-1], batch.observed[:, ::-1])
+    ahead = design.forward(weights, batch.tracks, batch.observed)
+    back = design.forward(weights, batch.tracks[..., ::-1], batch.observed[:, ::-1])
     assert back.outputs[..., ::-1] == pytest.approx(ahead.outputs)
 
 
 def test_unobserved_places_do_not_count(problem):
     design, weights, batch = problem
     altered = np.where(batch.observed[:, None] > 0, batch.tracks, 99)
-    one, other = (
-        design.network.forward(weights, x, batch.observed) for x in (batch.tracks, altered)
-    )
+    one, other = (design.forward(weights, x, batch.observed) for x in (batch.tracks, altered))
     assert np.array_equal(one.outputs, other.outputs)
 
 
@@ -115,3 +115,14 @@ def test_refining_follows_a_parabola():
     found = posterior.refined(-((np.arange(6) + 0.5 - 2.2) ** 2))
     inner = slice(posterior.STEPS, -posterior.STEPS)
     assert found[inner] == pytest.approx(-((steps[inner] - 2.2) ** 2))
+
+
+def test_only_windows_with_unfamiliar_levels_are_novel():
+    rng = np.random.default_rng(0)
+    tracks = rng.normal(size=(500, 1, 1)) + 0.5 * rng.normal(size=(500, 30, 20))
+    observed = np.ones((500, 20))
+    whitening = fit_whitening(tracks, observed)
+    assert (with_novelty(tracks, observed, whitening)[:, -1] == 0).mean() > 0.95
+    # Each channel stays within its usual range, but they no longer move together.
+    mixed = rng.permuted(tracks.mean(axis=2, keepdims=True), axis=0).repeat(20, axis=2)
+    assert (with_novelty(mixed, observed, whitening)[:, -1] == 3).all()

@@ -33,7 +33,7 @@ DEFAULT = Classifier(
     classes=SHIC.classes,
     normalised=False,
     missing_flanks=True,
-    replicates=2500,
+    replicates=3000,
     **built_by("default.estimator:Ensemble"),
 )
 CLASSIFIERS = (DEFAULT,)

@@ -15,10 +15,12 @@ from shic_classifiers.default import NetworkOptions, posterior
 from shic_classifiers.default.layout import Floats, Layout
 from shic_classifiers.default.learning import SIDES, Design, Examples, Indices, train
 from shic_classifiers.default.network import Network, Weights
+from shic_classifiers.default.novelty import fit_whitening
 from shic_classifiers.default.posterior import PARAMETERS, Array, log_sum_exp, softmax
 from shic_classifiers.stored import Arrays, stored
 
 _ROWS_AT_ONCE = 32
+_ROWS_FOR_SCALES = 2000
 _LEAST_EXAMPLES_SEEN = 8000
 _MOST_HELD_OUT = 500
 _HELD_OUT_SHARE = 0.15
@@ -33,26 +35,21 @@ class Ensemble:
         self.classes_ = np.arange(len(training.classes))
         self._layout = Layout(training.features, training.subwindows)
         outputs = len(training.classes) + len(PARAMETERS) * posterior.DEGREE
-        self._network = Network(self._layout.channels, self._layout.places, outputs)
+        self._network = Network(self._layout.channels + 1, self._layout.places, outputs)
 
     def fit(self, X: Floats, y: Indices, truths: Mapping[str, Array] | None = None) -> Self:
-        """Each network learns without a few rows, which then set the width of the intervals."""
         rng = seeded_generator(self.training.seed, "examples")
-        self._scale = self._layout.fit_scale(X)
-        y, bins = np.asarray(y), self._bin_truths(truths or {}, len(X), rng)
-        examples = self._examples(X, y, bins)
-        offsets = self._layout.subwindow_offsets
-        self._use(posterior.place_priors(self.training.classes, offsets, y, examples.places))
-        order, held = rng.permutation(len(X)), min(int(_HELD_OUT_SHARE * len(X)), _MOST_HELD_OUT)
-        splits = [np.split(np.roll(order, -k * held), [held]) for k in range(self.options.networks)]
-        passes = max(self.options.passes, _LEAST_EXAMPLES_SEEN // len(X))
-        seeds = (seeded_generator(self.training.seed, "network", k) for k in range(len(splits)))
+        layout, y = self._layout, np.asarray(y)
+        bins = self._bin_truths(truths or {}, len(X), rng)
+        sample = X[rng.permutation(len(X))[:_ROWS_FOR_SCALES]]
         with threadpool_limits(1, "blas"):
-            self._members = joblib.Parallel(self.training.jobs, backend="threading")(
-                joblib.delayed(train)(self._design, examples, rows, passes, seed)
-                for (_, rows), seed in zip(splits, seeds, strict=True)
-            )
-            self._temperatures = self._fit_temperatures(X, y, bins, [rows for rows, _ in splits])
+            self._scale = layout.fit_scale(sample)
+            examples = self._examples(X, y, bins)
+            classes, offsets = self.training.classes, layout.subwindow_offsets
+            priors = posterior.place_priors(classes, offsets, y, examples.places)
+            self._use(priors, fit_whitening(*layout.inputs(sample, self._scale)))
+            held_out = self._train_members(examples, rng.permutation(len(X)))
+            self._temperatures = self._fit_temperatures(X, y, bins, held_out)
         return self
 
     def predict_proba(self, X: Floats) -> NDArray[np.float64]:
@@ -81,13 +78,16 @@ class Ensemble:
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         weights = {name: np.array([one[name] for one in self._members]) for name in self._shapes}
         edges = {f"{name}_edges": one for name, one in zip(_ESTIMATED, self._edges, strict=True)}
-        fitted = {"scale": self._scale, "priors": self._design.priors}
-        return weights | edges | fitted | {"temperatures": self._temperatures}
+        design = {"priors": self._design.priors, "whitening": self._design.whitening}
+        return weights | edges | design | {"scale": self._scale, "temperatures": self._temperatures}
 
     def load(self, arrays: Arrays) -> Self:
         layout, count = self._layout, self.options.networks
         self._scale = stored(arrays, "scale", np.float32, 3, layout.channels, 1)
-        self._use(stored(arrays, "priors", np.float32, len(self.classes_), layout.places))
+        self._use(
+            stored(arrays, "priors", np.float32, len(self.classes_), layout.places),
+            stored(arrays, "whitening", np.float32, layout.channels + 1, layout.channels),
+        )
         self._temperatures = stored(arrays, "temperatures", np.float64, len(_ESTIMATED))
         self._edges = [
             stored(arrays, f"{name}_edges", np.float64, bins + 1)
@@ -108,10 +108,10 @@ class Ensemble:
     def _bin_counts(self) -> list[int]:
         return [self._layout.places * posterior.STEPS] + [posterior.BINS] * len(PARAMETERS)
 
-    def _use(self, priors: Floats) -> None:
+    def _use(self, priors: Floats, whitening: Floats) -> None:
         classes, offsets = self.training.classes, self._layout.subwindow_offsets
         outputs = posterior.shared_outputs(classes, priors)
-        self._design = Design(self._network, offsets, outputs, priors)
+        self._design = Design(self._network, offsets, outputs, priors, whitening)
         self._is_selected = np.array([one.is_selected for one in classes])
         # A candidate's sweep may lie just outside its subwindow, and is no less likely to.
         sweeps = np.isin(outputs, outputs[self._is_selected])[:, None]
@@ -140,6 +140,20 @@ class Ensemble:
         self._edges = [edges for _, edges in binned]
         return np.transpose([bins for bins, _ in binned])
 
+    def _train_members(self, examples: Examples, order: Indices) -> list[Indices]:
+        """Each learns without a few rows, which are returned to set the width of the intervals."""
+        held = min(int(_HELD_OUT_SHARE * len(order)), _MOST_HELD_OUT)
+        splits = [np.split(np.roll(order, -k * held), [held]) for k in range(self.options.networks)]
+        passes = max(self.options.passes, _LEAST_EXAMPLES_SEEN // len(order))
+        generators = (
+            seeded_generator(self.training.seed, "network", k) for k in range(len(splits))
+        )
+        self._members = joblib.Parallel(self.training.jobs, backend="threading")(
+            joblib.delayed(train)(self._design, examples, rows, passes, rng)
+            for (_, rows), rng in zip(splits, generators, strict=True)
+        )
+        return [rows for rows, _ in splits]
+
     def _fit_temperatures(
         self, X: Floats, y: Indices, bins: Indices, held: Sequence[Indices]
     ) -> Array:
@@ -160,7 +174,7 @@ class Ensemble:
         """For each batch of rows, the members' mean log likelihoods and mean outputs."""
         for rows in _batches(len(X)):
             inputs = self._layout.inputs(X[rows], self._scale)
-            outputs = [self._network.forward(one, *inputs).outputs for one in members]
+            outputs = [self._design.forward(one, *inputs).outputs for one in members]
             log_likelihoods = list(map(self._design.log_likelihoods, members, outputs))
             yield np.mean(log_likelihoods, 0, np.float64), np.mean(outputs, 0)
 

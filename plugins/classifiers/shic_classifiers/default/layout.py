@@ -14,7 +14,6 @@ _COLUMN = re.compile(r"(?P<channel>.+?)(?:_slice(?P<part>\d+)of(?P<parts>\d+))?_
 _ACCESSIBLE = "accessible"
 _LEAST_ACCESSIBLE = 0.1
 _MOST_PLACES = 256
-_ROWS_FOR_SCALE = 1000
 _LINEAR_BELOW = 0.25
 _CLIP = 5.0
 
@@ -46,7 +45,7 @@ class Layout:
 
     def fit_scale(self, rows: Floats) -> Floats:
         """Each channel's unit, its mean on the log-like scale of that unit, and its gain."""
-        tracks, weights = self._tracks(rows[:: -(-len(rows) // _ROWS_FOR_SCALE)])
+        tracks, weights = self._tracks(rows)
         # A channel that never varies in training keeps a gain of 0: its weights learn nothing.
         scale = np.zeros((3, self.channels, 1), np.float32)
         scale[0] = 1

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shic_classifiers.default.layout import Floats
-from shic_classifiers.default.network import Network, Weights
+from shic_classifiers.default.network import Network, Pass, Weights
+from shic_classifiers.default.novelty import with_novelty
 from shic_classifiers.default.optimiser import Optimiser
 from shic_classifiers.default.posterior import RANK_BASIS, Array, parameter_logits, softmax
 
@@ -18,10 +19,12 @@ SIDES = 3
 
 _BATCH = 32
 _PARAMETER_WEIGHT = 0.3
-_WITH_LOST_FLANKS = 0.15
-_LOST_PLACES = 0.05
-_SHIFT = 0.3
-_GAIN = 0.15
+_WITH_LOST_FLANKS = 0.2
+_MOST_LOST_PLACES = 0.1
+_DISGUISED_SHARE = 0.25
+_LEVEL_NOISE = 0.6
+_BORROWED_LEVELS = 0.3
+_GAIN_NOISE = 0.3
 
 
 @attrs.frozen(eq=False)
@@ -46,10 +49,15 @@ class Design:
     subwindow_offsets: Indices
     class_outputs: Indices
     priors: Floats
+    whitening: Floats
 
     @property
     def sides(self) -> Indices:
         return np.sign(self.subwindow_offsets) + 1
+
+    def forward(self, weights: Weights, tracks: Floats, observed: Floats) -> Pass:
+        inputs = with_novelty(tracks, observed, self.whitening)
+        return self.network.forward(weights, inputs, observed)
 
     def log_likelihoods(self, weights: Weights, outputs: Floats) -> Floats:
         """[class, row, place]. Only the bias tells left from right, for classes that do."""
@@ -65,27 +73,36 @@ def train(
     batches = np.array_split(order, max(len(order) // _BATCH, 1))
     optimiser = Optimiser(weights, len(batches))
     for batch in batches:
-        disguised = disguise(examples.take(batch), design.subwindow_offsets, rng)
-        optimiser.step(loss_gradients(design, weights, disguised))
+        seen = _with_gaps(_disguised(examples.take(batch), rng), design.subwindow_offsets, rng)
+        optimiser.step(loss_gradients(design, weights, seen))
     return weights
 
 
-def disguise(batch: Examples, offsets: Indices, rng: np.random.Generator) -> Examples:
-    """The batch as it might look near a gap, or under another history and other rates."""
-    rows, channels, places = batch.tracks.shape
+def _disguised(batch: Examples, rng: np.random.Generator) -> Examples:
+    """Some rows get other levels and contrasts, as under another history or other rates."""
     tracks = batch.tracks.astype(np.float32)
-    tracks *= np.exp(_GAIN * rng.standard_normal((rows, channels, 1), np.float32))
-    reach = 2 * _SHIFT * rng.random((rows, 1, 1), np.float32)
-    tracks += reach * rng.standard_normal((rows, channels, 1), np.float32)
-    left, right = rng.integers(0, 3 * offsets[-1] // 2 + 1, (2, rows, 1), endpoint=True)
+    rows = int(_DISGUISED_SHARE * len(tracks))
+    levels = tracks.mean(axis=2, keepdims=True)
+    gain, noise = rng.standard_normal((2, rows, tracks.shape[1], 1), np.float32)
+    # Two other windows differ in the way that channels really move together.
+    borrowed = levels[rows : 2 * rows] - levels[2 * rows : 3 * rows]
+    contrasts = (tracks[:rows] - levels[:rows]) * np.exp(_GAIN_NOISE * gain)
+    tracks[:rows] = contrasts + levels[:rows] + _LEVEL_NOISE * noise + _BORROWED_LEVELS * borrowed
+    return attrs.evolve(batch, tracks=tracks)
+
+
+def _with_gaps(batch: Examples, offsets: Indices, rng: np.random.Generator) -> Examples:
+    """Some rows lose flanks, as at the end of a scaffold, and all lose a few scattered places."""
+    rows, places = batch.observed.shape
+    left, right = rng.integers(0, 3 * offsets[-1] // 2, (2, rows, 1), endpoint=True)
     kept = (rng.random((rows, 1)) > _WITH_LOST_FLANKS) | ((-left <= offsets) & (offsets <= right))
-    kept &= rng.random((rows, places)) > _LOST_PLACES
-    return attrs.evolve(batch, tracks=tracks, observed=batch.observed * kept)
+    kept &= rng.random((rows, places)) > _MOST_LOST_PLACES * rng.random((rows, 1))
+    return attrs.evolve(batch, observed=batch.observed * kept)
 
 
 def loss_gradients(design: Design, weights: Weights, batch: Examples) -> Weights:
     """Of the mean negative log posterior of class and place, and of the parameters there."""
-    done = design.network.forward(weights, batch.tracks, batch.observed)
+    done = design.forward(weights, batch.tracks, batch.observed)
     of_logits = _class_errors(design.log_likelihoods(weights, done.outputs), design.priors, batch)
     of_outputs = np.zeros_like(done.outputs)
     for label, output in enumerate(design.class_outputs):
