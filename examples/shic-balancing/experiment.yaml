@@ -3,17 +3,13 @@ seed: 1
 
 # Recombination confines the signal to a few kilobases, so the window is far shorter than a sweep's.
 simulation:
-  window: 22000
+  window: 55000
   chromosomes: 100
   demography: equilibrium
   mutation_rate: 1.2e-8
   recombination_rate: 1e-8
 
-methods:
-  - name: balancing
-    classifier: shic
-    classes: [balancing, linkedBalancing, neutral]
-    statistics: [beta, betaFolded, NCD1, pi, thetaW, tajD, ZnS]
+methods: [balancing-forest]
 
 training_sets:
   old: {replicates: 1000}

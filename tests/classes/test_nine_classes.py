@@ -20,7 +20,8 @@ simulation:
   chromosomes: 60
   selection_coefficient: {{uniform: [0.01, 0.03]}}
   fixation_time: {{uniform: [0, 500]}}
-methods: [{{name: nine, classifier: {{name: shic, max_features: 30}}, classes: [{", ".join(NINE)}]}}]
+methods:
+  - {{name: nine, classifier: {{name: shic, max_features: 30}}, classes: [{", ".join(NINE)}]}}
 training_sets: {{train: {{replicates: 400}}}}
 test_sets: {{test: {{replicates: 100}}}}
 resamples: 100

@@ -17,9 +17,11 @@ def path(tmp_path):
 def test_it_is_listed_once_installed(tmp_path, path):
     listing = python("-m", "shic", "plugins", cwd=tmp_path, path=path).stdout
     listed = {line.split()[0] for line in listing.splitlines() if "shic_balancing 0.1.0" in line}
-    assert listed == {"balancing", "linkedBalancing", "beta", "betaFolded", "NCD1"}
+    statistics = {"beta", "betaFolded", "NCD1"}
+    assert listed == {"balancing", "linkedBalancing", "balancing-forest", *statistics}
 
 
+@pytest.mark.slow
 def test_its_own_tests_pass(path):
     python("-m", "pytest", "-q", "-p", "no:cacheprovider", "tests", cwd=EXAMPLE, path=path)
 

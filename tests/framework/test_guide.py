@@ -79,7 +79,7 @@ def test_every_command_works_in_order(folder):
         printed[line] = done.stdout
     assert re.search(r"singletons +shic_singletons 0\.1\.0", printed["shic plugins"])
     local, installed = (
-        column(folder / name, "singletons_win5") for name in ("values.tsv", "installed.tsv")
+        column(folder / name, "singletons") for name in ("values.tsv", "installed.tsv")
     )
     assert local == installed and any(local)
     assert metric(folder / "old", "oldHard_vs_neutral") > 0.7

@@ -17,7 +17,6 @@ from support.open_plugins import Toy, python
 
 BATCH = 100
 SELECTED_CLASSES = 3
-OTHER_SET = BATCH * SELECTED_CLASSES
 
 
 @pytest.fixture
@@ -25,10 +24,24 @@ def toy(tmp_path, monkeypatch):
     return Toy(tmp_path, monkeypatch, replicates=BATCH)
 
 
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    """The same experiment, never stopped."""
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        toy = Toy(tmp_path_factory.mktemp("unbroken"), monkeypatch, replicates=BATCH)
+        toy.run()
+    return toy
+
+
 def stored_batches(toy):
     """A finished batch has its truths, its genotypes and the one statistic."""
     folders = (toy.folder / "out/cache").glob(f"*/0-{BATCH}")
     return sum(len(list(folder.glob("[!.]*"))) == 3 for folder in folders)
+
+
+def batches_simulated(toy):
+    """Of selected classes, in the training and the test set. A run also draws a few singly."""
+    return toy.work()["s"] // BATCH
 
 
 def results(toy):
@@ -62,7 +75,7 @@ def stalled_run(toy):
     ],
     ids=["killed worker", "Ctrl-C", "SIGTERM", "SIGKILL"],
 )
-def test_a_stopped_run_loses_nothing_and_leaves_nothing(toy, stop, message):
+def test_a_stopped_run_loses_nothing_and_leaves_nothing(toy, unbroken, stop, message):
     psutil = pytest.importorskip("psutil")
     with stalled_run(toy) as process:
         family = [child.pid for child in psutil.Process(process.pid).children(recursive=True)]
@@ -75,12 +88,12 @@ def test_a_stopped_run_loses_nothing_and_leaves_nothing(toy, stop, message):
     assert results(toy) == []
     toy.work()
     resumed = toy.run()
-    assert toy.work()["s"] == OTHER_SET
-    assert resumed == toy.run("unbroken")
+    assert batches_simulated(toy) == SELECTED_CLASSES
+    assert resumed == unbroken.scores()
     assert list((toy.folder / "out").rglob(".*")) == []
 
 
-def test_a_disk_that_fills_during_a_batch_keeps_the_earlier_ones(toy, monkeypatch):
+def test_a_disk_that_fills_during_a_batch_keeps_the_earlier_ones(toy, unbroken, monkeypatch):
     write_bytes, written = Path.write_bytes, []
 
     def write_until_full(path, content):
@@ -98,16 +111,16 @@ def test_a_disk_that_fills_during_a_batch_keeps_the_earlier_ones(toy, monkeypatc
     assert results(toy) == [] and stored_batches(toy) == 2
     toy.work()
     resumed = toy.run()
-    assert toy.work()["s"] == BATCH + OTHER_SET
-    assert resumed == toy.run("unbroken")
+    assert batches_simulated(toy) == 1 + SELECTED_CLASSES
+    assert resumed == unbroken.scores()
 
 
 @pytest.mark.slow
-def test_a_report_too_large_for_the_disk_leaves_no_result_and_loses_no_batch(toy):
+def test_a_report_too_large_for_the_disk_leaves_no_result_and_loses_no_batch(toy, unbroken):
     resource = pytest.importorskip("resource")
-    expected = toy.run("unbroken")
-    size = (toy.folder / "unbroken/report.html").stat().st_size // 2
-    assert all(path.stat().st_size < size for path in (toy.folder / "unbroken/cache").rglob("*"))
+    expected = unbroken.scores()
+    size = (unbroken.folder / "out/report.html").stat().st_size // 2
+    assert all(path.stat().st_size < size for path in (unbroken.folder / "out/cache").rglob("*"))
 
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
@@ -117,4 +130,4 @@ def test_a_report_too_large_for_the_disk_leaves_no_result_and_loses_no_batch(toy
     assert "Traceback" not in done.stderr and results(toy) == []
     toy.work()
     assert toy.run() == expected
-    assert toy.work()["s"] == 0
+    assert batches_simulated(toy) == 0

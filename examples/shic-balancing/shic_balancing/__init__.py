@@ -1,7 +1,8 @@
 """Balancing selection for shic. Every command loads this file, so it imports little."""
 
-from shic import RegionClass, Statistic, hookimpl
+from shic import Classifier, RegionClass, Statistic, hookimpl
 from shic_balancing.classes import CLASSES
+from shic_balancing.classifier import CLASSIFIER
 from shic_balancing.statistics import STATISTICS
 
 
@@ -13,3 +14,8 @@ def shic_classes() -> list[RegionClass]:
 @hookimpl
 def shic_statistics() -> list[Statistic]:
     return STATISTICS
+
+
+@hookimpl
+def shic_classifiers() -> list[Classifier]:
+    return [CLASSIFIER]

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from shic_balancing import CLASSES, STATISTICS
+from shic_balancing import CLASSES, CLASSIFIER, STATISTICS
 from shic_balancing.statistics import BetaOptions, NcdOptions, beta_at, highest_beta, ncd1
 
 import shic
@@ -40,7 +40,7 @@ def part(window, start, end):
     return shic.Region(window.genotypes.between(start, end), end - start, window)
 
 
-@pytest.mark.parametrize("component", [*CLASSES, *STATISTICS], ids=lambda one: one.name)
+@pytest.mark.parametrize("component", [*CLASSES, *STATISTICS, CLASSIFIER], ids=lambda one: one.name)
 def test_conforms(component):
     shic.testing.check(component)
 
