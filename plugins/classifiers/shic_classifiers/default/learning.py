@@ -24,7 +24,9 @@ _MOST_LOST_PLACES = 0.1
 _DISGUISED_SHARE = 0.25
 _LEVEL_NOISE = 0.6
 _BORROWED_LEVELS = 0.3
-_GAIN_NOISE = 0.3
+_MOST_BORROWED_CONTRAST = 1.5
+_CHANNEL_GAIN_NOISE = 0.3
+_WINDOW_GAIN_NOISE = 0.4
 
 
 @attrs.frozen(eq=False)
@@ -81,13 +83,19 @@ def train(
 def _disguised(batch: Examples, rng: np.random.Generator) -> Examples:
     """Some rows get other levels and contrasts, as under another history or other rates."""
     tracks = batch.tracks.astype(np.float32)
+    _, channels, places = tracks.shape
     rows = int(_DISGUISED_SHARE * len(tracks))
     levels = tracks.mean(axis=2, keepdims=True)
-    gain, noise = rng.standard_normal((2, rows, tracks.shape[1], 1), np.float32)
-    # Two other windows differ in the way that channels really move together.
-    borrowed = levels[rows : 2 * rows] - levels[2 * rows : 3 * rows]
-    contrasts = (tracks[:rows] - levels[:rows]) * np.exp(_GAIN_NOISE * gain)
-    tracks[:rows] = contrasts + levels[:rows] + _LEVEL_NOISE * noise + _BORROWED_LEVELS * borrowed
+    own, first, second = (slice(k * rows, (k + 1) * rows) for k in range(3))
+    gains, noise = rng.standard_normal((2, rows, channels, 1), np.float32)
+    contrasts = (tracks[own] - levels[own]) * np.exp(_CHANNEL_GAIN_NOISE * gains)
+    # A bottleneck leaves valleys of its own. Another window's, moved along, stand in for them.
+    moved = np.roll(tracks[first] - levels[first], round(places * rng.uniform(0.2, 0.8)), axis=2)
+    contrasts += rng.uniform(0, _MOST_BORROWED_CONTRAST, (rows, 1, 1)).astype(np.float32) * moved
+    contrasts *= np.exp(_WINDOW_GAIN_NOISE * rng.standard_normal((rows, 1, 1), np.float32))
+    # Two other windows' levels differ in the way that channels really move together.
+    shifts = _LEVEL_NOISE * noise + _BORROWED_LEVELS * (levels[first] - levels[second])
+    tracks[own] = contrasts + levels[own] + shifts
     return attrs.evolve(batch, tracks=tracks)
 
 
