@@ -21,6 +21,7 @@ methods:
   - sfselect
   - evolboosting
   - garud
+score: probability  # as the paper ranked S/HIC's calls
 
 training_sets:
   equilibrium:

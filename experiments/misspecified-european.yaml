@@ -22,6 +22,7 @@ methods:
   - sfselect
   - evolboosting
   - garud
+score: probability  # as the paper ranked S/HIC's calls
 
 training_sets:
   equilibrium:

@@ -53,6 +53,15 @@ def test_every_combination_runs_and_the_scores_give_the_metrics(tmp_path, simula
         assert found[method, "plain", "all_classes", "accuracy"] == pytest.approx(right, 1e-4)
 
 
+def test_the_score_can_be_the_probability_of_the_positive_classes(tmp_path, simulated):
+    for score in ("odds", "probability"):
+        run(tmp_path, f"score={score}")
+        row = rows(tmp_path / "out/scores.tsv")[0]
+        hard, soft = float(row["p_hard"]), float(row["p_soft"])
+        expected = np.log(hard / soft) if score == "odds" else hard
+        assert float(row["score_hard_vs_soft"]) == pytest.approx(expected, 1e-5)
+
+
 def test_calls_are_tabled_by_distance(tmp_path, simulated):
     run(tmp_path)
     calls = rows(tmp_path / "out/calls.tsv")

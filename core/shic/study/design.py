@@ -12,7 +12,7 @@ from shic.components.choice import Choice
 from shic.components.kinds import Component
 from shic.pipeline.method import Method
 from shic.study.sets import ReplicateSet
-from shic.study.tasks import Task
+from shic.study.tasks import Score, Task
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -34,6 +34,7 @@ class Design:
     test_sets: tuple[ReplicateSet, ...]
     entrants: tuple[Entrant, ...]
     tasks: tuple[Task, ...]
+    score: Score
     saved: tuple[Entrant, ...]
     """Those whose models are kept for scans."""
 
@@ -55,6 +56,7 @@ class Design:
             "training_sets": {one.name: one.as_setting() for one in self.training_sets},
             "test_sets": {one.name: one.as_setting() for one in own_tests},
             "tasks": plain_settings(self.tasks),
+            "score": self.score,
             "models": [entrant.name for entrant in self.saved],
         }
 

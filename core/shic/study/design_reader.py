@@ -67,6 +67,7 @@ def read_design(
         test_sets=tuple(tests),
         entrants=entrants,
         tasks=tasks,
+        score=fields.score,
         saved=saved,
     )
 

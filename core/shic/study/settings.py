@@ -26,7 +26,7 @@ from shic.data.imperfections import Imperfections
 from shic.data.priors import Priors
 from shic.pipeline.method import MethodChoice
 from shic.study.metrics import RESAMPLES
-from shic.study.tasks import Task
+from shic.study.tasks import Score, Task
 
 _MOST_TRAINING_SEEDS = 1000
 _MOST_RESAMPLES = 100_000
@@ -79,6 +79,7 @@ class ExperimentFields:
     training_sets: Any = option(None, help="Settings by name.")
     test_sets: Any = option(None, help="Settings by name.")
     tasks: tuple[Task, ...] = option((), help="By default, all that suit the classes.")
+    score: Score = option("odds", help="How probabilities rank replicates in a binary task.")
     training_seeds: int = option(
         1, help="How often each method is trained afresh.", at_least=1, at_most=_MOST_TRAINING_SEEDS
     )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import attrs
 import numpy as np
@@ -19,6 +19,7 @@ from shic.pipeline.calibration import Floats
 Classes = Sequence[RegionClass]
 Sides = tuple[list[int], list[int]]
 """Indices of the positive classes, and of the negative ones."""
+Score = Literal["odds", "probability"]
 
 _LEAST_PROBABILITY = 1e-100
 
@@ -133,6 +134,12 @@ def log_odds(probabilities: Floats, sides: Sides) -> Floats:
     """Of one side against the other. Classes outside the task do not count."""
     positive, negative = (probabilities[:, side].sum(axis=1) + _LEAST_PROBABILITY for side in sides)
     return np.log(positive / negative)
+
+
+def score_of(score: Score, probabilities: Floats, sides: Sides) -> Floats:
+    if score == "odds":
+        return log_odds(probabilities, sides)
+    return probabilities[:, sides[0]].sum(axis=1)
 
 
 def _members(names: Sequence[str], classes: Classes) -> list[int]:

@@ -17,14 +17,15 @@ import joblib
 import numpy as np
 
 from shic.components.code_hash import package_hash
-from shic.pipeline.features import FeatureSet
+from shic.pipeline.calibration import Floats
+from shic.pipeline.features import FeatureSet, Values
 from shic.pipeline.model import Model
 from shic.pipeline.model_file import save_model
 from shic.pipeline.simulations import fingerprint
 from shic.study.design import Design, Entrant
 from shic.study.metrics import Answers
 from shic.study.sets import ReplicateSet, Resources
-from shic.study.tasks import Task, log_odds
+from shic.study.tasks import Sides, Task, score_of
 
 Arrays = Mapping[str, Any]
 
@@ -102,9 +103,10 @@ class Trial:
         return f"trials/{joblib.hash((method.name, parts, data, code))}"
 
     def _entry(self, test: ReplicateSet) -> str:
-        return joblib.hash((test.identity, [sides for _, sides in self._questions(test)]))
+        asked = [sides for _, sides in self._questions(test)]
+        return joblib.hash((test.identity, asked, self.design.score))
 
-    def _questions(self, test: ReplicateSet) -> list[tuple[Task, Any]]:
+    def _questions(self, test: ReplicateSet) -> list[tuple[Task, Sides]]:
         """The binary tasks that the method can answer, with its classes on each side."""
         binary = [task for task in self.design.tasks_of(test) if task.is_binary]
         known = self.entrant.method.classes
@@ -139,10 +141,7 @@ class Trial:
         probabilities = classifier.call(lambda options=None: model.probabilities(raw))
         predict_seconds = (time.process_time() - began) / len(raw)
         scores = [
-            classifier.call(
-                lambda sides, options=None: _scores(model, raw, probabilities, sides), sides
-            )
-            for _, sides in self._questions(test)
+            self._scores(model, raw, probabilities, sides) for _, sides in self._questions(test)
         ]
         return _packed(
             probabilities=probabilities,
@@ -151,6 +150,14 @@ class Trial:
             predict_seconds=predict_seconds,
             features_seconds=self._time_features(features, test),
         )
+
+    def _scores(self, model: Model, raw: Values, probabilities: Floats, sides: Sides) -> Floats:
+        scores, rows = score_of(self.design.score, probabilities, sides), model.can_call(raw)
+        if hasattr(model.estimator, "contrast") and rows.any():
+            scores[rows] = model.method.classifier.call(
+                lambda options=None: model.estimator.contrast(model.inputs(raw[rows]), *sides)
+            )
+        return scores
 
     def _time_features(self, features: FeatureSet, test: ReplicateSet) -> float:
         """On a few replicates, since the others' statistics are computed with other methods'."""
@@ -200,13 +207,6 @@ def _merged(feature_sets: Sequence[FeatureSet]) -> list[FeatureSet]:
             backgrounds={**features.backgrounds, **so_far.backgrounds},
         )
     return list(merged.values())
-
-
-def _scores(model: Model, raw: Any, probabilities: Any, sides: Any) -> Any:
-    scores, rows = log_odds(probabilities, sides), model.can_call(raw)
-    if hasattr(model.estimator, "contrast") and rows.any():
-        scores[rows] = model.estimator.contrast(model.inputs(raw[rows]), *sides)
-    return scores
 
 
 def _packed(**arrays: Any) -> bytes:

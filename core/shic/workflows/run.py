@@ -26,7 +26,7 @@ from shic.study.sets import Resources
 from shic.study.settings import blamed_on, standardised
 from shic.study.shipped import experiment_file
 from shic.study.trials import Trial, run_trials
-from shic.workflows.common import split_options
+from shic.workflows.common import split_options, warn_of_broken_plugins
 from shic.workflows.infer import infer_into
 from shic.workflows.results import Findings, Results, publish, versions
 from shic.workflows.run_options import ExperimentOptions
@@ -45,6 +45,7 @@ def run(experiment: str | Path, output: str | Path, **options: Any) -> Results:
     seed = common.seed if "seed" in options else given.fields.seed
     scan, output = _scan_options(given), Path(output)
     with Runtime(attrs.evolve(common, seed=seed, plugin=given.plugins)) as runtime:
+        warn_of_broken_plugins(given.registry, runtime)
         design = None
         if given.has_study:
             scans = scan is not None and scan.model is None
