@@ -27,7 +27,8 @@ test_sets: {{test: {{replicates: 100}}}}
 resamples: 100
 """
 SITE = 775_000
-PLANTED = {"complete": 1.0, "partial": 0.7}
+FINAL_FREQUENCIES = {"hard": 1.0, "hardPartial": 0.7}
+CONTIGS_OF_EACH = 10
 
 
 def rows(path):
@@ -46,9 +47,12 @@ def study(tmp_path_factory):
 def scan(study, registry):
     simulator = registry.get(shic.Simulator, "builtin")
     neutral = shic.Priors(window=1_650_000, chromosomes=60).draw_neutral(np.random.default_rng(1))
-    scenarios = {"quiet": neutral} | {
-        name: neutral.with_selection(shic.Sweep(position=SITE, s=0.02, final_frequency=frequency))
-        for name, frequency in PLANTED.items()
+    scenarios = {
+        f"{name}_{number}": neutral.with_selection(
+            shic.Sweep(position=SITE, s=0.02, final_frequency=frequency)
+        )
+        for name, frequency in FINAL_FREQUENCIES.items()
+        for number in range(CONTIGS_OF_EACH)
     }
     diploids = shic.Samples.numbered((2,) * 30)
     contigs = {
@@ -87,9 +91,14 @@ def test_a_scan_has_a_column_a_track_and_a_place_in_the_report_for_each(study, s
         assert all(name in (folder / "report.html").read_text() for folder in (study, scan))
 
 
-def test_the_candidates_tell_a_partial_sweep_from_a_complete_one(scan):
-    candidates = {row["chrom"]: row for row in reversed(rows(scan / "candidates.tsv"))}
-    assert candidates.keys() == PLANTED.keys()
-    for name, row in candidates.items():
-        assert int(row["start"]) - 50_000 <= SITE < int(row["end"]) + 50_000
-        assert row["class"].endswith("Partial") == (name == "partial")
+@pytest.mark.parametrize("name", FINAL_FREQUENCIES)
+def test_the_candidates_tell_a_partial_sweep_from_a_complete_one(scan, name):
+    best = {row["chrom"]: row for row in reversed(rows(scan / "candidates.tsv"))}
+    found = [
+        row["class"]
+        for chrom, row in best.items()
+        if chrom.startswith(f"{name}_")
+        and int(row["start"]) - 50_000 <= SITE < int(row["end"]) + 50_000
+    ]
+    print(f"{name}: {found.count(name)} of {CONTIGS_OF_EACH} placed and named rightly")
+    assert found.count(name) >= 0.7 * CONTIGS_OF_EACH

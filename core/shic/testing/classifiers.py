@@ -62,17 +62,22 @@ def _train_twice(method: Method, registry: Registry) -> tuple[Model, Model, Repl
     simulator = default_simulator(registry)
     simulations = Simulations(priors=strong, simulator=simulator, seed=1, purpose="train")
     features = feature_set(method, simulations, 0.25)
+
+    def train(jobs: int, cache: Cache) -> Model:
+        with case("when fitting"), _runtime(jobs) as runtime:
+            return train_model(method, features, simulations, _TRAINING_REPLICATES, cache, runtime)
+
     with tempfile.TemporaryDirectory() as folder:
-        cache, models = Cache(Path(folder), keeps_genotypes=False), []
-        for jobs in (1, 2):
-            with case("when fitting"), Runtime(RunOptions(jobs=jobs, quiet=True)) as runtime:
-                models += [
-                    train_model(method, features, simulations, _TRAINING_REPLICATES, cache, runtime)
-                ]
+        cache = Cache(Path(folder), keeps_genotypes=False)
+        first, second = train(1, cache), train(2, cache)
     unseen = training_simulations(method, simulations).for_purpose("test")
     counts = dict.fromkeys(method.classes, _TEST_REPLICATES)
-    runtime = Runtime(RunOptions(jobs=1, quiet=True))
-    return *models, simulate_features(unseen, counts, features, Cache(), runtime, "")  # type: ignore[return-value]
+    with _runtime(1) as runtime:
+        return first, second, simulate_features(unseen, counts, features, Cache(), runtime, "")
+
+
+def _runtime(jobs: int) -> Runtime:
+    return Runtime(RunOptions(jobs=jobs, quiet=True))
 
 
 def _check_probabilities(model: Model, test: Replicates) -> None:

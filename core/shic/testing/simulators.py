@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import attrs
 import numpy as np
@@ -104,7 +104,7 @@ def _diversity(genotypes: Genotypes) -> float:
     return float((counts * (total - counts)).sum() / math.comb(total, 2))
 
 
-def _scenario(*demes: dict[str, object], chromosomes: int = 20) -> Scenario:
+def _scenario(*demes: Mapping[str, object], chromosomes: int = 20) -> Scenario:
     defaults = {"epoch": {"start_size": _SIZE}}
     graph = {"time_units": "generations", "defaults": defaults, "demes": list(demes)}
     return Scenario(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 import attrs
 import numpy as np
@@ -52,18 +53,17 @@ def _window(ploidies: tuple[int, ...] = (2,) * 20, snps: int = 600, seed: int = 
     rng = np.random.default_rng(seed)
     samples = Samples.numbered(ploidies)
     chromosomes = samples.chromosomes
-    places = np.cumsum(rng.normal(size=(snps, chromosomes)), axis=0) + 15 * rng.normal(
-        size=chromosomes
-    )
+    drift = np.cumsum(rng.normal(size=(snps, chromosomes)), axis=0)
+    places = 15 * rng.normal(size=chromosomes) + drift
     ranks = places.argsort(axis=1).argsort(axis=1) + rng.integers(chromosomes, size=(snps, 1))
     counts = (chromosomes ** rng.random((snps, 1))).astype(int)
     positions = np.sort(rng.choice(_WINDOW, snps, replace=False))
     return Genotypes.from_matrix(positions, ranks % chromosomes < counts, _WINDOW, samples)
 
 
-def _damaged(genotypes: Genotypes, **imperfections: object) -> Genotypes:
+def _damaged(genotypes: Genotypes, **imperfections: Any) -> Genotypes:
     ploidies = tuple(genotypes.samples.ploidies.tolist())
-    settings = Imperfections(ploidies=ploidies, **imperfections)  # type: ignore[arg-type]
+    settings = Imperfections(ploidies=ploidies, **imperfections)
     haploid = attrs.evolve(genotypes, samples=Samples.numbered((1,) * genotypes.chromosomes))
     return settings.draw(np.random.default_rng(1)).genotypes(haploid)
 

@@ -47,15 +47,12 @@ def rise_and_hold(
 
 def draw(rng: np.random.Generator, priors: Priors, linked: bool, options: Balance) -> Scenario:
     scenario = priors.draw_neutral(rng)
-    parameters = {
-        "age": options.age.draw(rng),
-        "frequency": options.frequency.draw(rng),
-        "s": priors.selection_coefficient.draw(rng),
-    }
+    age, frequency = options.age.draw(rng), options.frequency.draw(rng)
+    s = priors.selection_coefficient.draw(rng)
     selection = shic.TrajectorySelection(
         position=priors.draw_position(rng, linked),
-        sampler=partial(rise_and_hold, **parameters),
-        parameters=parameters,
+        sampler=partial(rise_and_hold, age=age, frequency=frequency, s=s),
+        parameters={"age": age, "frequency": frequency, "s": s},
     )
     return scenario.with_selection(selection)
 

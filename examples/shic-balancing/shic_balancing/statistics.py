@@ -70,7 +70,8 @@ def highest_beta(region: Region, folded: bool, options: BetaOptions) -> float:
         & (minor > options.core_frequency)
         & (window.called_counts >= _LEAST_CHROMOSOMES)
     )
-    return max((beta_at(window, core, folded, options) for core in is_core.nonzero()[0]), default=0)
+    cores = is_core.nonzero()[0].tolist()
+    return max((beta_at(window, core, folded, options) for core in cores), default=0)
 
 
 def ncd1(region: Region, options: NcdOptions) -> float:
