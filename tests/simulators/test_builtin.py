@@ -6,6 +6,7 @@ import pytest
 
 from shic import GeneticMap, SampleSet, ShicError, Sweep, Trajectory, TrajectorySelection
 from shic_simulators.coalescent import workspace
+from shic_simulators.trajectories.paths import draw_path
 from support import sim_scenarios as sim
 
 CENTRE = sim.LENGTH // 2
@@ -144,7 +145,10 @@ def test_carriers_coalesce_at_a_single_origin_only(single_origin, expected):
 def test_at_a_pulse_carriers_go_to_the_source_that_has_the_allele():
     graph = sim.graph("""
 defaults: {epoch: {start_size: 100}}
-demes: [{name: R, epochs: [{end_time: 50000}]}, {name: A, ancestors: [R]}, {name: N, ancestors: [R]}]
+demes:
+  - {name: R, epochs: [{end_time: 50000}]}
+  - {name: A, ancestors: [R]}
+  - {name: N, ancestors: [R]}
 pulses: [{sources: [N], dest: A, time: 20, proportions: [0.02]}]
 """)
     selection = following([0, 20, 21], False, A=[0.5, 0], N=[1, 1])
@@ -153,6 +157,14 @@ pulses: [{sources: [N], dest: A, time: 20, proportions: [0.02]}]
     for genotypes in sim.replicates(scenario, 10):
         matrix, carriers = genotypes.matrix(), genotypes.between(CENTRE, CENTRE + 1).matrix()[0]
         assert np.array_equal((matrix != matrix[:, -1:]).sum(axis=0) < 100, carriers)
+
+
+def test_an_allele_that_fixed_before_a_deme_was_founded_is_fixed_there_too():
+    sweep = attrs.evolve(HARD, end_time=3500)
+    scenario = sim.scenario(sim.ADMIXED, 0, samples=sim.ADMIXED_SAMPLES, selection=sweep)
+    path = draw_path(scenario, np.random.default_rng(1))
+    assert (path.frequencies[0] == 1).all()
+    assert path.ends[0] == pytest.approx(3500)
 
 
 def test_buffers_grow_without_changing_the_result(monkeypatch):

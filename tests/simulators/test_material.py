@@ -15,19 +15,13 @@ def sampled(work):
 
 
 @numba.njit
-def cut(work, head, place):
-    return material.cut(work, head, place)
+def cut(work, place):
+    material.cut(work, work.lineages[0], place, work.lineages[1])
 
 
 @numba.njit
 def merge(work):
-    return material.merge(work, work.lineages[0], work.lineages[1])
-
-
-def blocks_of(work, head):
-    while head != workspace.NO_BLOCK:
-        yield head
-        head = work.blocks[head]["next"]
+    material.merge(work, work.lineages[0], work.lineages[1])
 
 
 def descendants(work, clade):
@@ -37,10 +31,11 @@ def descendants(work, clade):
     return descendants(work, entry["first"]) | descendants(work, entry["second"])
 
 
-def plain_form(work, head):
-    sites = [set() for _ in range(SITES)]
-    for block in work.blocks[list(blocks_of(work, head))]:
-        clade = block["clade"]
+def plain_form(work, lineage):
+    sites, index = [set() for _ in range(SITES)], lineage["head"]
+    while index != workspace.NO_BLOCK:
+        block = work.blocks[index]
+        clade, index = block["clade"], block["next"]
         for site in range(int(block["left"] * SITES), int(block["right"] * SITES)):
             while work.clades[clade]["right"] <= site / SITES:
                 clade += 1
@@ -48,28 +43,32 @@ def plain_form(work, head):
     return sites
 
 
+def span(sites):
+    held = np.flatnonzero([bool(site) for site in sites])
+    return held[0], held[-1] + 1
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_random_cuts_and_merges_match_the_plain_form(seed):
     rng = np.random.default_rng(seed)
     work = workspace.run_with_room(lambda work: None, 1, np.array([[0, 1.0], [0, SITES]]))
     work.state["chromosomes"] = CHROMOSOMES
-    lineages = {sampled(work): [{i}] * SITES for i in range(CHROMOSOMES)}
+    blocks = [sampled(work) for _ in range(CHROMOSOMES)]
+    lineages = [((0, 1, block, block, 0, 0), [{i}] * SITES) for i, block in enumerate(blocks)]
     while lineages:
-        head, other = map(int, rng.choice(list(lineages), 2, replace=False))
-        sites = lineages.pop(head)
-        held = np.flatnonzero([bool(site) for site in sites])
-        if len(held) > 1 and rng.random() < 12 / (12 + len(lineages)):
-            site = int(rng.integers(held[0] + 1, held[-1] + 1))
-            changed = {
-                head: sites[:site] + [set()] * (SITES - site),
-                cut(work, head, site / SITES)[1]: [set()] * site + sites[site:],
-            }
+        work.lineages[0], sites = lineages.pop(rng.integers(len(lineages)))
+        first, end = span(sites)
+        if end - first > 1 and rng.random() < 12 / (12 + len(lineages)):
+            site = rng.integers(first + 1, end)
+            cut(work, site / SITES)
+            results = [sites[:site] + [set()] * (SITES - site), [set()] * site + sites[site:]]
         else:
-            for index, first in enumerate((head, other)):
-                last = list(blocks_of(work, first))[-1]
-                span = work.blocks[first]["left"], work.blocks[last]["right"]
-                work.lineages[["left", "right", "head", "tail"]][index] = (*span, first, last)
-            unions = map(set.union, sites, lineages.pop(other))
-            changed = {merge(work)[0]: [one if len(one) < CHROMOSOMES else set() for one in unions]}
-        assert all(plain_form(work, first) == plain for first, plain in changed.items())
-        lineages |= {first: plain for first, plain in changed.items() if any(plain)}
+            work.lineages[1], others = lineages.pop(rng.integers(len(lineages)))
+            merge(work)
+            unions = map(set.union, sites, others)
+            results = [[union if len(union) < CHROMOSOMES else set() for union in unions]]
+        for lineage, plain in zip(work.lineages, results, strict=False):
+            assert plain_form(work, lineage) == plain
+            if any(plain):
+                assert (lineage["left"] * SITES, lineage["right"] * SITES) == span(plain)
+                lineages.append((lineage.item(), plain))

@@ -80,7 +80,7 @@ def history_of(graph: demes.Graph) -> History:
     mixes = (ancestry != np.eye(len(graph.demes))).any(axis=(1, 2))
     differs = np.diff(copies, axis=0).any(axis=1) | np.diff(migration, axis=0).any(axis=(1, 2))
     kept = np.append(differs, True) | mixes
-    whole = History(ends, copies, migration, ancestry, migration.any(axis=(1, 2)), mixes)
+    whole = History(ends, copies, migration, ancestry, migration.sum(axis=(1, 2)) > 0, mixes)
     return History(*(array[kept] for array in whole))
 
 

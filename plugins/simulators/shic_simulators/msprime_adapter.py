@@ -31,7 +31,7 @@ def objection(scenario: Scenario) -> str | None:
         return "it has no linear changes of size"
     if isinstance(scenario.selection, TrajectorySelection):
         return "it cannot follow a given trajectory"
-    return scenario.selection and _unsupported_sweep(scenario, scenario.selection)
+    return _unsupported_sweep(scenario, scenario.selection) if scenario.selection else None
 
 
 def simulate(scenario: Scenario, seed: int) -> Genotypes:

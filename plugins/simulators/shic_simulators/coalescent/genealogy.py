@@ -117,7 +117,7 @@ def _send(work: Workspace, index: np.uint32, routes: Floats) -> None:
         weight = routes[origin, pool]
         total += weight
         if weight > 0 and uniform(work.state) * total <= weight:
-            chosen = pool
+            chosen = np.int64(pool)
     move(work, np.int64(index), chosen)
 
 

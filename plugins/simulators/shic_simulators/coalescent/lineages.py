@@ -23,7 +23,9 @@ def draw_background(work: Workspace, deme: int) -> int:
 def add_sample(work: Workspace, chromosome: int, pool: int) -> None:
     block = new_block(work, 0.0, 1.0, chromosome)
     work.clades[chromosome].birth = work.state.age
-    _add(work, block, block, pool)
+    lineage = _add(work, pool)
+    lineage.head, lineage.tail, lineage.left, lineage.right = block, block, 0.0, 1.0
+    work.state.reach += reach(work.state, lineage)
 
 
 @inlined
@@ -42,13 +44,12 @@ def coalesce(work: Workspace, pool: int) -> None:
     if gone < kept:
         kept, gone = gone, kept  # Removing the later one leaves the earlier in its place.
     lineage = work.lineages[kept]
-    head, tail = merge(work, lineage, work.lineages[gone])
+    state.reach -= reach(state, lineage)
+    merge(work, lineage, work.lineages[gone])
+    state.reach += reach(state, lineage)
     _remove(work, gone)
-    if head == NO_BLOCK:
+    if lineage.head == NO_BLOCK:
         _remove(work, kept)
-    else:
-        state.reach -= reach(state, lineage)
-        _set_material(work, lineage, head, tail)
 
 
 @inlined
@@ -62,14 +63,11 @@ def recombine(work: Workspace) -> None:
         move(work, index, drawn)
         return
     state.reach -= reach(state, lineage)
-    head, tail = np.int64(lineage.head), np.int64(lineage.tail)
-    before, after = cut(work, head, place)
-    if before == tail:
-        tail = after
-    if place < state.site_high:
-        head, before, after, tail = after, tail, head, before
-    _set_material(work, lineage, head, before)
-    _add(work, after, tail, drawn)
+    parted = _add(work, np.int64(lineage.pool))
+    cut(work, lineage, place, parted)
+    state.reach += reach(state, lineage) + reach(state, parted)
+    if drawn != lineage.pool:
+        move(work, index if place < state.site_high else state.lineages - 1, drawn)
 
 
 @inlined
@@ -94,20 +92,14 @@ def _draw_crossover(work: Workspace) -> tuple[int, float]:
 
 
 @inlined
-def _set_material(work: Workspace, lineage: Record, head: int, tail: int) -> None:
-    lineage.head, lineage.tail = head, tail
-    lineage.left, lineage.right = work.blocks[lineage.head].left, work.blocks[lineage.tail].right
-    work.state.reach += reach(work.state, lineage)
-
-
-@inlined
-def _add(work: Workspace, head: int, tail: int, pool: int) -> None:
+def _add(work: Workspace, pool: int) -> Record:
+    """A new lineage, whose material is yet to be set."""
     index = work.state.lineages
     if index == len(work.lineages):
         raise BufferFull("lineages")
     work.state.lineages += 1
-    _set_material(work, work.lineages[index], head, tail)
     _join_pool(work, index, pool)
+    return work.lineages[index]
 
 
 @inlined

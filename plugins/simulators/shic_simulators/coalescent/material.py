@@ -39,9 +39,9 @@ def new_clade(work: Workspace, right: float, size: int, first: int, second: int)
 
 
 @inlined
-def cut(work: Workspace, head: int, place: float) -> tuple[int, int]:
-    """Cut a list inside its span. Gives the left part's last block and the right part's first."""
-    before = after = np.uint32(head)
+def cut(work: Workspace, lineage: Record, place: float, parted: Record) -> None:
+    """Give `parted` the lineage's material to the right of a place inside its span."""
+    before = after = lineage.head
     while work.blocks[after].right <= place:
         before = _jump(work, after, place)
         after = work.blocks[before].next
@@ -53,21 +53,32 @@ def cut(work: Workspace, head: int, place: float) -> tuple[int, int]:
         work.blocks[after].next = block.next
         block.right = place
     work.blocks[before].next = NO_BLOCK
-    return int(before), int(after)
+    parted.head, parted.tail = after, after if before == lineage.tail else lineage.tail
+    parted.left, parted.right = work.blocks[after].left, lineage.right
+    lineage.tail, lineage.right = before, work.blocks[before].right
 
 
 @inlined
-def merge(work: Workspace, one: Record, other: Record) -> tuple[int, int]:
-    """The head and tail of two lineages' common ancestor. The head is `NO_BLOCK` if it is empty."""
+def merge(work: Workspace, kept: Record, other: Record) -> None:
+    """Give `kept` the material of both lineages. Its head is `NO_BLOCK` if none is left."""
     blocks = work.blocks
-    if other.left < one.left:
-        one, other = other, one
-    for lineage in (one, other):
+    for lineage in (kept, other):
         first = blocks[lineage.head]
         first.skip = lineage.tail if first.skip == lineage.head else first.skip
-    if one.right <= other.left:
-        blocks[one.tail].next = other.head
-        return np.int64(one.head), np.int64(other.tail)  # type: ignore[return-value]
+    if max(kept.left, other.left) >= min(kept.right, other.right):
+        early, late = (kept, other) if kept.left < other.left else (other, kept)
+        blocks[early.tail].next = late.head
+        kept.head, kept.left, kept.tail, kept.right = early.head, early.left, late.tail, late.right
+        return
+    kept.head, kept.tail = _interleave(work, kept, other)
+    if kept.head != NO_BLOCK:
+        kept.left, kept.right = blocks[kept.head].left, blocks[kept.tail].right
+
+
+@inlined
+def _interleave(work: Workspace, one: Record, other: Record) -> tuple[np.uint32, np.uint32]:
+    """The head and tail of the ancestor of two lineages whose spans overlap."""
+    blocks = work.blocks
     # The spare block at NO_BLOCK stands before the head, so that appending needs no special case.
     tail = np.uint32(NO_BLOCK)
     work.state.joined_up_to = -1.0
@@ -88,14 +99,15 @@ def merge(work: Workspace, one: Record, other: Record) -> tuple[int, int]:
     blocks[tail].next = early
     if early != NO_BLOCK:
         tail = early_tail
-    return np.int64(blocks[NO_BLOCK].next), np.int64(tail)  # type: ignore[return-value]
+    return blocks[NO_BLOCK].next, tail
 
 
 @inlined
 def _jump(work: Workspace, index: np.uint32, place: float) -> np.uint32:
     """The block's `skip` if that ends by `place`. If not, the skip is about to break, and goes."""
     block = work.blocks[index]
-    block.skip = block.skip if work.blocks[block.skip].right <= place else index
+    if work.blocks[block.skip].right > place:
+        block.skip = index
     return block.skip
 
 

@@ -37,7 +37,7 @@ def _sweep_path(scenario: Scenario, sweep: Sweep, rng: np.random.Generator) -> P
     spread = Spread(
         history=history,
         line=favoured.line,
-        s=favoured.where * float(sweep.s),
+        s=np.where(favoured.where, float(sweep.s), 0.0),
         goals=favoured.goals(sweep),
         start_frequency=standing,
         mutation_rate=float(sweep.recurrent_mutation_rate),
@@ -60,6 +60,8 @@ def _sweep_path(scenario: Scenario, sweep: Sweep, rng: np.random.Generator) -> P
             rows = np.vstack([traced_back(rows[0, 0], 0, standing)[:-1], rows])
     if rows[-1, 0] > 0 and rows[-1, 1:].min() < 1:
         rows = np.vstack([rows[:-1], drift_forward(spread, rows[-1], rng)])
+    if rows[-1, 0] > 0:
+        rows[-1, 1:] = rows[-1, 1:].max()  # Fixed or lost, in demes that are founded later too.
     # A row of age 0 lasts no time, and the one before it is a stride out of date.
     if rows[-1, 0] == 0 and len(rows) > 1:
         rows[-1, 0] = rows[-2, 0] * 1e-9
