@@ -32,7 +32,8 @@ def unpack_bits(bits: Bits, columns: int) -> NDArray[np.bool_]:
 
 def count_bits(bits: Bits) -> NDArray[np.int64]:
     """The number of set bits in each row."""
-    return np.bitwise_count(bits).sum(axis=1, dtype=np.int64)
+    # Quicker than `sum` along rows as short as these.
+    return np.einsum("ij->i", np.bitwise_count(bits), dtype=np.int64)
 
 
 @attrs.frozen
