@@ -110,9 +110,7 @@ def test_a_map_and_a_mask_become_templates(fit, tmp_path):
     templates = found.imperfections.templates
     assert found.natural_units
     assert found.reference_size == pytest.approx(SIZE, rel=0.35)
-    assert templates.recombination[:, [0, -1]].mean(axis=0) == pytest.approx(
-        [8 / 11, 14 / 11], 0.01
-    )
+    assert templates.recombination[0, [0, -1]] == pytest.approx([8 / 11, 14 / 11], 0.01)
     assert not templates.accessible[:, 60:70].any()
     assert templates.accessible[:, 70:200].all()
 
@@ -236,3 +234,18 @@ def test_a_window_that_cannot_work_is_refused_with_one_that_can(fit, window):
 def test_an_impossible_mutation_rate_is_refused(fit):
     with pytest.raises(shic.ShicError, match="per base per generation"):
         fit(contigs(10), mutation_rate=1e-4)
+
+
+def test_a_genome_without_recombination_is_questioned(fit):
+    species = attrs.evolve(SMALL, recombination_rate=0, length=500_000)
+    _, runtime = fit(species.observed(species.neutral(1, seed=1)))
+    assert "little_recombination" in codes(runtime)
+
+
+def test_a_sudden_bottleneck_is_not_smoothed_away(fit):
+    species = attrs.evolve(SMALL, history="bottleneck")
+    genome = species.observed(species.neutral(300, seed=1))
+    found, _ = fit(genome, mutation_rate=SMALL.mutation_rate, window=SMALL.length)
+    sizes = [epoch.start_size for epoch in found.priors.demography[0].graph.demes[0].epochs]
+    assert min(sizes) < 1000
+    assert sum(1500 < size < 5000 for size in sizes) <= 2

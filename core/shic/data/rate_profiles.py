@@ -21,7 +21,7 @@ def correlations(reach: float) -> NDArray[np.float64]:
 
 @cache
 def _factor(reach: float) -> NDArray[np.float64]:
-    return np.linalg.cholesky(correlations(reach))
+    return np.linalg.cholesky(correlations(reach)).astype(np.float64)
 
 
 def draw_profile(

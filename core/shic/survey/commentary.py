@@ -17,6 +17,7 @@ from shic.survey.window import Scale
 
 _USUAL_REPLICATES = 30_000
 _LONG_HOURS = 1
+_FLAT_DECAY = 0.85
 _SPECTRUM_MISFIT = 0.12
 """The share of SNPs that would have to change frequency class."""
 
@@ -91,6 +92,14 @@ def warn_of_doubts(
             "slow_training",
             f"With ρ = {scale.rho * window:,.0f} and θ = {scale.theta * window:,.0f} in a window, "
             f"{_USUAL_REPLICATES:,} simulations take about {hours:,.0f} core-hour(s). {advice}",
+        )
+    decay = tuned.pilot.real.decay()
+    decay = decay[~np.isnan(decay)]
+    if len(decay) >= 4 and decay[-1] > _FLAT_DECAY * decay[:3].mean():
+        runtime.warn(
+            "little_recombination",
+            "LD hardly decays along a window, as in a clonal organism or an organelle. A sweep "
+            "would affect all of it alike, and cannot be placed.",
         )
     windows = tuned.tiling.assembly.bases / window
     if tuned.tiling.is_short and options.demography is None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import attrs
 import numpy as np
 
+from shic.base.errors import ShicError
 from shic.base.page import ReportSection
 from shic.base.runtime import Runtime, seeded_generator
 from shic.components.kinds import Simulator
@@ -101,6 +102,11 @@ def _given_priors(options: FitOptions) -> Priors:
     given |= {name: getattr(options, name) for name in names if getattr(options, name) is not None}
     if options.demography is not None:
         given |= {"demography": (options.demography,), "deme": options.deme}
+    elif options.deme is not None:
+        raise ShicError(
+            "--deme names a deme of --demography, which was not given. To choose samples, use "
+            "--samples and --population."
+        )
     return Priors(**given)
 
 

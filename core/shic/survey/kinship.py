@@ -92,7 +92,7 @@ def estimate_inbreeding(dosages: Dosages) -> Inbreeding:
     expected = np.add.reduceat(dosages.called[:, paired] * between[:, None], blocks)
     ratio, error = _ratio(observed.sum(axis=1), expected.sum(axis=1))
     estimate = float(1 - ratio)
-    if estimate < max(_LEAST_INBREEDING, 2.5 * error):
+    if estimate < max(_LEAST_INBREEDING, 2.5 * float(error)):
         return Inbreeding(estimate)
     own, own_errors = _ratio(observed, expected)
     spread = max(float(np.mean((own - ratio) ** 2 - own_errors**2)), 0)
@@ -167,7 +167,9 @@ def _close_pairs(
     middle = np.median(kinship[comparable])
     noise = 1.48 * np.median(np.abs(kinship[comparable] - middle))
     doubling = 2 if dosages.samples.ploidies.max() == 1 else 1 + inbreeding
-    threshold = max(_FIRST_DEGREE_KINSHIP * doubling, middle + 5 * noise)
+    # In a short region unrelated pairs have a long tail, which more pairs reach further into.
+    by_chance = middle + 2.5 * np.sqrt(np.log(1 + comparable.sum())) * noise
+    threshold = max(_FIRST_DEGREE_KINSHIP * doubling, by_chance)
     return np.argwhere(clones), np.argwhere(comparable & ~clones & (kinship > threshold))
 
 

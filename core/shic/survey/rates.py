@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from shic.base.errors import ShicError
 from shic.components.kinds import Simulator
 from shic.data.damage import RECOMBINATION_SMOOTHNESS
 from shic.data.distributions import Fixed, LogUniform, Prior
@@ -69,6 +70,11 @@ class Pilot:
     rng: np.random.Generator
 
     def run(self, rates: Rates, replicates: int) -> Summary:
+        if reason := self._objection(self.flaws):
+            raise ShicError(
+                f"The simulator '{self.simulator.name}' cannot do this: {reason.rstrip('.')}. "
+                "Choose another with --simulator."
+            )
         priors, flaws = rates.applied(self.priors, self.flaws)
         windows = (self._replicate(priors, flaws) for _ in range(replicates))
         return Summary.of(windows, self.tiling, self.bins, self.rng)
@@ -92,7 +98,10 @@ class Pilot:
             self.real.log_density,
             simulated.log_density,
         )
-        mixture = [[1 - RECOMBINATION_SMOOTHNESS, 0], [RECOMBINATION_SMOOTHNESS, 0], [0, 1]]
+        smooth = RECOMBINATION_SMOOTHNESS
+        # A simulator that takes no map can vary the rate between windows only.
+        within = self._objection(attrs.evolve(self.flaws, recombination_variation=1)) is None
+        mixture = np.array([[1 - smooth, 0], [smooth, 0], [0, 1]]) * [within, 1]
         recombination = updated_variances(
             rates.recombination_variances,
             design @ mixture * _sensitivity(simulated.decay()) ** 2,
@@ -116,6 +125,11 @@ class Pilot:
             mutation_error=min(float(np.std(densities)), _MOST_ERROR),
             recombination_error=min(float(np.std(stretches)), _MOST_ERROR),
         )
+
+    def _objection(self, flaws: Imperfections) -> str | None:
+        rng = np.random.default_rng(0)
+        scenario = flaws.draw(rng).scenario(self.priors.draw_neutral(rng))
+        return self.simulator.call(self.simulator.objection, scenario)
 
     def _replicate(self, priors: Priors, flaws: Imperfections) -> Genotypes:
         damage = flaws.draw(self.rng)

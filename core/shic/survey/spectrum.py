@@ -54,7 +54,9 @@ class Bins:
             np.bincount(cells, share * weights, group_count * size).reshape(group_count, size)
             for share in (1 - high, high)
         )
-        return np.hstack([low_half, high_half[:, ::-1]]) if self.polarised else low_half + high_half
+        if self.polarised:
+            return np.hstack([low_half, high_half[:, ::-1]], dtype=np.float64)
+        return np.add(low_half, high_half, dtype=np.float64)
 
     def of_copies(self, minor: NDArray[np.int64]) -> NDArray[np.int64]:
         return np.repeat(np.arange(len(self.edges) - 1), np.diff(self.edges))[minor - 1]
@@ -70,8 +72,8 @@ class Bins:
             return spectrum
         return (spectrum + spectrum[..., ::-1])[..., : len(self.edges) - 1]
 
-    def unfolded(self, by_minor_bin: NDArray[np.generic]) -> NDArray[np.generic]:
-        """A value for each bin, from one for each bin of the folded spectrum."""
+    def unfolded(self, by_minor_bin: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """A flag for each bin, from one for each bin of the folded spectrum."""
         return np.append(by_minor_bin, by_minor_bin[::-1]) if self.polarised else by_minor_bin
 
 
@@ -92,7 +94,7 @@ class Response:
     def measured(cls, bins: Bins, flaws: Imperfections, rng: np.random.Generator) -> Response:
         """The effect of inbreeding and missing calls."""
         chromosomes = bins.chromosomes
-        half = _growing(chromosomes // 2, _CELL_GROWTH)
+        half = np.union1d(_growing(chromosomes // 2, _CELL_GROWTH), bins.edges)
         edges = np.union1d(half, chromosomes + 1 - half[:-1])
         cells = len(edges) - 1
         snps = min(_MOST_PROBE_CALLS // chromosomes, _SNPS_PER_CELL * cells)

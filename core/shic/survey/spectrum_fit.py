@@ -25,6 +25,8 @@ _STEP_SCALE, _STEP_COST = 0.3, 1.0
 A spectrum hardly tells a sudden change from a gradual one. A sudden bottleneck mimics sweeps the
 better, so it is the safer one to assume.
 """
+_ANCIENT, _ANCIENT_SCALE = 0.5, 1.4
+"""A huge ancient size behind a long bottleneck can mimic a milder history, and is doubted."""
 _LEAST_ERROR = 0.005
 _MISPOLARISED_SCALE, _LEAST_MISPOLARISED = 0.03, 0.002
 _HIGHEST_FILTER = 0.25
@@ -62,6 +64,8 @@ class _Model:
         times = np.append(0, bounds * (bounds[1] / bounds[0]) ** offset)
         logs = np.log(observed[self.used] + 0.5)
 
+        remoteness = np.minimum(times / _ANCIENT, 1)
+
         def unpacked(parameters: NDArray[np.float64]) -> tuple[History, float]:
             return History(times, np.exp(parameters[:-1])), parameters[-1] * bins.polarised
 
@@ -72,7 +76,8 @@ class _Model:
             roughness = np.sign(steps) * np.sqrt(_STEP_COST * np.log1p(steps**2))
             # The spectrum's shape fixes no scale, so a pair's mean time is held at 1.
             anchors = 10 * np.log(history.pair_time), parameters[-1] / _MISPOLARISED_SCALE
-            return np.concatenate([self.whitening @ misfit, roughness, anchors])
+            extremes = np.maximum(parameters[:-1], 0) * remoteness / _ANCIENT_SCALE
+            return np.concatenate([self.whitening @ misfit, roughness, extremes, anchors])
 
         low, high = (np.full(_EPOCHS, bound) for bound in _SIZE_BOUNDS)
         found = least_squares(

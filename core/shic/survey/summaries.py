@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from shic.data.genotypes import Genotypes
+from shic.data.genotypes import Genotypes, Samples
 from shic.survey.assembly import Tiling, evenly
 from shic.survey.kinship import individual_copies, minor_frequencies
 from shic.survey.spectrum import Bins
@@ -22,6 +22,7 @@ _PAIRS_PER_SUBWINDOW = 300
 _COMMON = 0.1
 _MOST_CHROMOSOMES = 256
 _TRIMMED = 0.15
+_LEAST_LINKAGE = 0.015
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -67,6 +68,15 @@ class Summary:
         return np.where(pairs >= 20, sums / np.maximum(pairs, 1), np.nan)
 
 
+def lacks_linkage(decay: NDArray[np.float64], samples: Samples) -> bool:
+    """Whether even the nearest SNPs are hardly more alike than independent ones would be."""
+    chance = 1 / (
+        min(samples.chromosomes if samples.phased else len(samples), _MOST_CHROMOSOMES) - 1
+    )
+    nearest = decay[~np.isnan(decay)][:2]
+    return len(nearest) > 0 and bool(nearest.mean() < chance + _LEAST_LINKAGE * (1 - chance))
+
+
 def pairwise_differences(window: Genotypes) -> NDArray[np.float64]:
     """At each SNP, the chance that two called chromosomes differ."""
     counts, totals = window.allele_counts(), window.called_counts()
@@ -90,7 +100,8 @@ def _r2(
         return np.zeros(shape), np.zeros(shape)
     places = (common.positions - window.start) / tiling.subwindow
     first = evenly(len(common) * 20, _PAIRS_PER_SUBWINDOW * tiling.subwindows) // 20
-    reaches = np.exp(rng.uniform(*np.log(DISTANCE_EDGES[[0, -1]]), len(first)))
+    nearest, furthest = np.log(DISTANCE_EDGES[[0, -1]])
+    reaches = np.exp(rng.uniform(nearest, furthest, len(first)))
     second = np.minimum(np.searchsorted(places, places[first] + reaches), len(common) - 1)
     distances = np.searchsorted(DISTANCE_EDGES, places[second] - places[first]) - 1
     kept = (distances >= 0) & (distances < shape[1]) & (places[second] >= places[first] + reaches)
@@ -99,7 +110,7 @@ def _r2(
     scores = _standard_scores(common)
     r2 = np.einsum("ij,ij->i", scores[first], scores[second]) ** 2
     sums, pairs = (np.bincount(cells, weights, np.prod(shape)) for weights in (r2, None))
-    return sums.reshape(shape), pairs.reshape(shape).astype(np.float64)
+    return sums.reshape(shape).astype(np.float64), pairs.reshape(shape).astype(np.float64)
 
 
 def _standard_scores(genotypes: Genotypes) -> NDArray[np.float32]:
@@ -113,7 +124,7 @@ def _standard_scores(genotypes: Genotypes) -> NDArray[np.float32]:
         values, called = (matrix > 0).astype(np.float32), matrix >= 0
     else:
         copies, called = individual_copies(matrix, genotypes.samples)
-        values = copies / genotypes.samples.ploidies.astype(np.float32)
+        values = np.divide(copies, genotypes.samples.ploidies, dtype=np.float32)
     known = called.astype(np.float32)
     values -= known * (values.sum(axis=1) / np.maximum(known.sum(axis=1), 1))[:, None]
     return values / np.maximum(np.linalg.norm(values, axis=1, keepdims=True), 1e-9)

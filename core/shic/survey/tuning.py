@@ -14,7 +14,7 @@ from shic.survey.anchor import Anchor
 from shic.survey.assembly import Tiling, thinned
 from shic.survey.first_look import FirstLook
 from shic.survey.rates import Pilot, Rates
-from shic.survey.summaries import Summary
+from shic.survey.summaries import Summary, lacks_linkage
 from shic.survey.window import Scale, WindowChooser
 
 _QUICK_RUN, _FULL_RUN = 40, 400
@@ -51,6 +51,8 @@ class Tuner:
             mutation=mutation, recombination=_FIRST_GUESS * mutation / look.flaws.outcrossing
         )
         pilot = self._pilot(look.tiling, thinned(look.windows, _FIRST_WINDOWS))
+        if lacks_linkage(pilot.real.decay(), look.tiling.assembly.samples):
+            raise self.chooser.too_sparse()
         rates = pilot.with_levels(rates, pilot.run(rates, _QUICK_RUN), 100)
         for _ in range(2):
             chosen = self._window(rates)

@@ -81,7 +81,7 @@ class WindowChooser:
         """The largest round window that is quick to simulate and that the assembly can hold."""
         informative = [s for s in _ROUND_SUBWINDOWS if s * scale.differences >= _FEWEST_DIFFERENCES]
         if not informative or informative[0] * self.subwindows * scale.rho > _MOST_RHO:
-            raise self._too_sparse()
+            raise self.too_sparse()
         longest = self.assembly.bases / _FEWEST_WINDOWS / self.subwindows
         held = [s for s in informative if s <= min(self._ideal(scale, informative[0]), longest)]
         shares = {}
@@ -153,7 +153,7 @@ class WindowChooser:
             return tiling.callable_share(1) * _WANTED_SHARE / _WANTED_WITH_WHOLE_FLANKS
         return min(tiling.callable_share(0) ** 2, tiling.callable_share(0.5) / _WANTED_SHARE)
 
-    def _too_sparse(self) -> ShicError:
+    def too_sparse(self) -> ShicError:
         return ShicError(
             f"The SNPs are too sparse to scan: one in {1 / self.assembly.snps_per_base:,.0f} "
             "bases, which is too few within the reach of linkage to show a sweep. Give "
