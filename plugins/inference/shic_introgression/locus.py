@@ -12,7 +12,7 @@ from shic import GeneticMap, Samples, ShicError
 from shic.files import Span
 from shic_introgression.cohort import Cohort, Flags, minor_frequencies
 from shic_introgression.partitions import CARRIER_FREQUENCY, PartitionedSites
-from shic_introgression.search import MOST_IN_OUTGROUP, Search, partition_at
+from shic_introgression.search import MOST_IN_OUTGROUP, Search, looks_introgressed
 from shic_introgression.simulation import Panel, spectrum_of
 
 _FEWEST_SITES = 50
@@ -91,10 +91,15 @@ def imitable_locus(
 def locus_of(span: Span, cohort: Cohort, used: Flags, search: Search, flank: float) -> Locus:
     genotypes = cohort.genotypes
     doubts = _check_given_site(cohort, search) if search.is_one_site else ()
-    chosen = search.candidates(cohort)
-    candidates = partition_at(cohort, used, chosen)
+    candidates = search.partitioned(cohort, used)
     if not candidates:
         raise Unusable(_why_no_candidates(cohort, search))
+    if not looks_introgressed(candidates[0], cohort.history):
+        message = (
+            "Carriers share little with the source around the site. The allele may be older than "
+            "the pulse, and then the test can mistake it for a selected one."
+        )
+        doubts += (("site_not_introgressed", message),)
     assert genotypes.genetic_map is not None
     sites = cohort.take(used)
     spectrum = spectrum_of(minor_frequencies(*sites.tallies))
@@ -104,7 +109,7 @@ def locus_of(span: Span, cohort: Cohort, used: Flags, search: Search, flank: flo
     locus = imitable_locus(
         span, candidates, search, panel, genotypes.genetic_map, genotypes.samples, flank
     )
-    redraw = partial(_redraw, cohort.take(chosen), sites)
+    redraw = partial(_redraw, cohort.take(search.candidates(cohort)), sites)
     return attrs.evolve(locus, doubts=locus.doubts + doubts, redraw=redraw)
 
 
@@ -156,6 +161,7 @@ def _why_no_candidates(cohort: Cohort, search: Search) -> str:
     if not cohort.tallies[1][inside, -2].any():
         return f"The source, {history.source}, has no calls in the region. Choose another region."
     return (
-        f"There are no carriers: no allele in the region is fixed in {history.source}, absent from "
-        f"{history.outgroup} and at a frequency of {threshold:g} or more in an admixed population."
+        f"There are no carriers: no haplotype in the region is shared with {history.source}, "
+        f"absent from {history.outgroup} and at a frequency of {threshold:g} or more in an admixed "
+        "population. Check the coordinates and the samples' populations."
     )

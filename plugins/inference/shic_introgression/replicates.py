@@ -15,7 +15,7 @@ from shic_introgression.coancestry import Model
 from shic_introgression.cohort import Cohort, Flags
 from shic_introgression.history import Floats, History
 from shic_introgression.neutral import Differences
-from shic_introgression.search import Search, best_of, partition_at
+from shic_introgression.search import Search, best_of
 from shic_introgression.simulation import Design
 from shic_introgression.surface import NOT_POSITIVE_DEFINITE, Grid, Surface, likelihood_surface
 from shic_introgression.trajectories import Episode
@@ -75,7 +75,7 @@ class Procedure:
         self, complete: Cohort, is_selected: Flags, rng: np.random.Generator
     ) -> Surface | None:
         cohort, used = self.design.observed(complete, is_selected, rng)
-        candidates = partition_at(cohort, used, self.search.candidates(cohort))
+        candidates = self.search.partitioned(cohort, used)
         return best_of(likelihood_surface(self.model, self.grid, data) for data in candidates)
 
 

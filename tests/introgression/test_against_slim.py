@@ -1,0 +1,190 @@
+"""The simulator against SLiM 5, on graph A with sizes and times divided by ten."""
+
+import os
+import shutil
+import subprocess
+
+import attrs
+import demes
+import numpy as np
+import pytest
+from scipy.stats import mannwhitneyu
+
+import shic
+from shic_introgression import paper
+from shic_introgression.coancestry import Model
+from shic_introgression.cohort import Cohort
+from shic_introgression.formulas import named_formulas
+from shic_introgression.history import read_history
+from shic_introgression.neutral import Differences
+from shic_introgression.options import Graph
+from shic_introgression.replicates import Procedure, simulated_coancestry
+from shic_introgression.search import Search
+from shic_introgression.surface import Grid
+from shic_introgression.trajectories import Episode
+
+pytestmark = pytest.mark.slow
+
+SCALE, LENGTH, SITE = 10, 1_000_000, 500_000
+SLIM_RUNS, OWN_RUNS = 50, 150
+
+
+def rescaled_history():
+    graph = Graph.from_setting("A").rescaled(1 / SCALE).graph.asdict()
+    epochs = [epoch for deme in graph["demes"] for epoch in deme["epochs"]]
+    for part in (*graph["demes"], *epochs, *graph["pulses"]):
+        times = {"start_time", "end_time", "time"} & part.keys()
+        part.update({key: float(np.round(part[key])) for key in times})
+    ages = {name: float(round(age / SCALE)) for name, age in paper.paper_history().ages.items()}
+    return read_history(demes.Graph.fromdict(graph), ages, {})
+
+
+def slim_script(design, episode, output):
+    """Tick k makes the generation born k after the pulse."""
+    history = design.timeline.history
+    graph, start = history.graph, int(history.pulse.age)
+    number = {deme.name: rank for rank, deme in enumerate(graph.demes)}
+    events = []
+
+    def at(age, stage, command):
+        events.append(f"{start - int(age)} {stage}() {{ {command} }}")
+
+    def migrate(age, source, dest, share):
+        for stage, rate in (("early", share), ("late", 0)):
+            at(age - 1, stage, f"p{number[dest]}.setMigrationRates(p{number[source]}, {rate});")
+
+    for deme in (deme for deme in graph.demes if deme.end_time < start):
+        size = round(deme.epochs[0].start_size)
+        at(min(deme.start_time, start) - 1, "early", f"sim.addSubpop({number[deme.name]}, {size});")
+        if deme.start_time < start:
+            migrate(deme.start_time, deme.ancestors[0], deme.name, 1)
+    source = f"p{number[history.source]}"
+    at(start - 1, "early", f"{source}.haplosomes.addNewDrawnMutation(m1, {SITE});")
+    for pulse in graph.pulses:
+        migrate(pulse.time, pulse.sources[0], pulse.dest, pulse.proportions[0])
+    for deme in (deme for deme in graph.demes if 0 < deme.end_time < start):
+        at(deme.end_time - 1, "late", f"p{number[deme.name]}.setSubpopulationSize(0);")
+    for wait, s in ((episode.wait, episode.s), (episode.wait + episode.duration, 0)):
+        change = f"sim.mutations.setSelectionCoeff({2.0 * s}); sim.recalculateFitness();"
+        at(start - wait - 1, "early", change)
+    for name, age in history.ages.items():
+        count = sum(one.population == name for one in design.samples.individuals)
+        at(
+            age,
+            "late",
+            f"sim.treeSeqRememberIndividuals(p{number[name]}.sampleIndividuals({count}));",
+        )
+    at(0, "late", f'sim.treeSeqOutput("{output}", simplify=F);')
+    setup = f"""initialize() {{
+        initializeTreeSeq(simplificationRatio=INF);
+        initializeMutationRate(0);
+        initializeMutationType("m1", 0.5, "f", 0.0);
+        initializeGenomicElementType("g1", m1, 1.0);
+        initializeGenomicElement(g1, 0, {LENGTH - 1});
+        initializeRecombinationRate({design.genetic_map.mean_rate});
+    }}"""
+    return "\n".join([setup, *events])
+
+
+def slim_cohort(slim, design, episode, folder, seed):
+    """SLiM since the pulse, and msprime before it."""
+    msprime, tskit = pytest.importorskip("msprime"), pytest.importorskip("tskit")
+    history = design.timeline.history
+    (folder / "run.slim").write_text(slim_script(design, episode, folder / "run.trees"))
+    subprocess.run([slim, "-s", str(seed), folder / "run.slim"], check=True, capture_output=True)
+    forward = tskit.load(folder / "run.trees")
+    names, nodes = [deme.name for deme in history.graph.demes], []
+    remembered = (forward.individuals_flags & 2**17 > 0)[forward.nodes_individual]
+    remembered &= forward.nodes_individual >= 0
+    for name in history.ages:
+        nodes += np.flatnonzero(
+            remembered & (forward.nodes_population == names.index(name))
+        ).tolist()
+    sampled = forward.simplify(nodes, keep_input_roots=True, filter_populations=False)
+    allele = sampled.genotype_matrix()[:1] > 0
+    earlier = history.graph.asdict() | {"pulses": []}
+    demography = msprime.Demography.from_demes(demes.Graph.fromdict(earlier))
+    tables = sampled.dump_tables()
+    tables.time_units = "generations"
+    tables.populations.clear()
+    demography.insert_populations(tables)
+    completed = msprime.sim_ancestry(
+        initial_state=tables,
+        demography=demography,
+        recombination_rate=design.genetic_map.mean_rate,
+        random_seed=seed,
+    )
+    mutated = msprime.sim_mutations(
+        completed, design.mutation_rate, keep=False, discrete_genome=False, random_seed=seed
+    )
+    rank = np.searchsorted(mutated.sites_position, SITE)
+    positions = np.insert(mutated.sites_position, rank, SITE)
+    matrix = np.insert(mutated.genotype_matrix(), rank, allele[0], axis=0)
+    genotypes = shic.Genotypes.from_matrix(positions, matrix, LENGTH, design.samples)
+    cohort = Cohort(attrs.evolve(genotypes, genetic_map=design.genetic_map), history)
+    return cohort, np.arange(len(positions)) == rank
+
+
+def summaries(procedure, cohort, is_selected, rng):
+    """None unless B is common, which stands for the conditioning in both simulators."""
+    frequencies = cohort.frequencies[is_selected][0]
+    if frequencies[[0, 2]].min() < 0.2:
+        return None
+    surface = procedure.analyse(cohort, is_selected, rng)
+    if surface is None:
+        return None
+    data = surface.data
+    names = data.partitions.names(cohort.history.populations)
+    asia, europe = names.index("East_Asia_BB"), names.index("Europe_BB")
+    found = {"frequency": data.partitions.final_frequency}
+    for label, inside in (("near", data.distances < 0.01), ("far", data.distances >= 0.01)):
+        sums = Differences.of(data.counts[inside], data.sizes[inside])
+        coancestry = 1 - sums.between[europe] / sums.at_root[-2, -1]
+        found[f"with the source, {label}"] = coancestry[-2]
+        found[f"between carriers, {label}"] = coancestry[asia]
+        found[f"within carriers, {label}"] = coancestry[europe]
+    return found | {
+        "sites": surface.sites,
+        "t_b": surface.wait,
+        "t_b is 0": surface.wait == 0,
+        "ratio for selection": surface.selection_ratio,
+        "ratio for a delay": surface.wait_deficits[0],
+    }
+
+
+@pytest.mark.parametrize("wait", [0, 60])
+def test_replicates_and_their_estimates_agree_with_slim(wait, registry, runtime, tmp_path):
+    slim = os.environ.get("SHIC_SLIM") or shutil.which("slim")
+    if slim is None:
+        pytest.skip("SLiM 5 is not on PATH, and SHIC_SLIM does not name it")
+    history, rng = rescaled_history(), np.random.default_rng(wait)
+    individuals = paper.paper_samples(history, "diploid", 30).individuals
+    aged = tuple(attrs.evolve(one, age=history.ages[one.population]) for one in individuals)
+    design = paper.paper_design(registry, history, shic.Samples(aged), "published", LENGTH)
+    design = attrs.evolve(
+        design,
+        genetic_map=design.genetic_map.scaled(SCALE),
+        mutation_rate=design.mutation_rate * SCALE / 2,
+    )
+    procedure = Procedure(
+        design=design,
+        model=Model(
+            history, simulated_coancestry(design, runtime, ()), named_formulas("published")
+        ),
+        grid=Grid.derived(history),
+        search=Search(start=SITE, end=SITE + 1),
+    )
+    episode = Episode(s=0.1, wait=wait, duration=45, populations=history.admixed)
+    theirs = (slim_cohort(slim, design, episode, tmp_path, n + 1) for n in range(SLIM_RUNS))
+    ours = (design.complete(rng, episode, SITE) for _ in range(OWN_RUNS))
+    theirs, ours = (
+        list(filter(None, (summaries(procedure, *one, rng) for one in runs)))
+        for runs in (theirs, ours)
+    )
+    print(f"\nt_b = {wait * SCALE}: {len(theirs)} of SLiM's replicates, and {len(ours)} of ours")
+    p_values = []
+    for key in ours[0]:
+        columns = [np.array([row[key] for row in rows], float) for rows in (theirs, ours)]
+        p_values.append(mannwhitneyu(*columns).pvalue)
+        print(f"{key:26}{columns[0].mean():10.3f}{columns[1].mean():10.3f}  p = {p_values[-1]:.3f}")
+    assert min(p_values) > 0.01 / len(p_values)

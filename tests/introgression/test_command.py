@@ -1,0 +1,191 @@
+"""`shic timing` from files to estimates, on a simulated study."""
+
+import json
+
+import attrs
+import demes
+import numpy as np
+import pytest
+
+import shic
+from shic.files import vcf_text
+from shic_introgression.simulation import Design
+from shic_introgression.trajectories import Episode, Timeline
+from support.intro_cases import SMALL_AGES, rows_of, small_builder, small_history
+
+RATE, SITE, WAIT = 5e-8, 500_000, 240
+SAMPLES = shic.Samples(
+    tuple(
+        shic.Sample(f"{name}{n}", 2, name != "right", name, SMALL_AGES[name])
+        for name, count in {"donor": 2, "away": 30, "left": 20, "right": 15}.items()
+        for n in range(count)
+    )
+)
+
+
+@pytest.fixture(scope="module")
+def contigs(registry):
+    design = Design(
+        simulator=registry.get(shic.Simulator, "builtin"),
+        timeline=Timeline(small_history()),
+        samples=SAMPLES,
+        genetic_map=shic.GeneticMap.uniform(RATE, 2 * SITE),
+        site_filter="common",
+        mutation_rate=2e-8,
+    )
+    both, rng = ("left", "right"), np.random.default_rng(1)
+    episodes = {
+        "swept": Episode(s=0.1, wait=WAIT, duration=40, populations=both, min_frequency=0.5),
+        "drifted": Episode(populations=both, min_frequency=0.1),
+        **dict.fromkeys(("n1", "n2", "n3")),
+    }
+    found = {
+        name: design.complete(rng, one, SITE - 1)[0].genotypes for name, one in episodes.items()
+    }
+    return {name: one.take(np.diff(one.positions, prepend=-1) > 0) for name, one in found.items()}
+
+
+def write_samples(path, individuals):
+    rows = [f"{one.name},{one.population},{one.age}\n" for one in individuals]
+    path.write_text("".join(["Individual,Population,Age\n", *rows]))
+    return path
+
+
+@pytest.fixture(scope="module")
+def study(contigs, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("study")
+    (folder / "data.vcf").write_text(vcf_text(contigs))
+    (folder / "neutral.bed").write_text("".join(f"n{n}\t0\t{2 * SITE}\n" for n in (1, 2, 3)))
+    demes.dump(small_builder().resolve(), folder / "graph.yaml")
+    return {
+        "input": folder / "data.vcf",
+        "demography": folder / "graph.yaml",
+        "samples": write_samples(folder / "samples.csv", SAMPLES.individuals),
+        "neutral_regions": folder / "neutral.bed",
+        "recombination_rate": RATE,
+        "site": f"swept:{SITE}",
+        "replicates": 0,
+        "generation_time": 2,
+    }
+
+
+@pytest.fixture
+def run(study, tmp_path, monkeypatch):
+    def run(drawn=False, **changes):
+        with monkeypatch.context() as patch:
+            if not drawn:  # Figures take most of a quick run's time.
+                empty = shic.ReportSection("", [])
+                patch.setattr("shic_introgression.timing.region_section", lambda *_: empty)
+            shic.infer("timing", tmp_path / "out", jobs=1, quiet=True, **(study | changes))
+        return json.loads((tmp_path / "out/estimates.json").read_text())
+
+    return run
+
+
+def warnings_in(tmp_path):
+    summary = json.loads((tmp_path / "out/summary.json").read_text())
+    return {warning["code"] for warning in summary["warnings"]}
+
+
+def test_a_bed_of_regions_is_searched_tested_and_timed(run, study, tmp_path):
+    bed = tmp_path / "regions.bed"
+    bed.write_text("swept\t490000\t510000\t../a\ndrifted\t490000\t510000\tb\nabsent\t0\t9\tc\n")
+    options = {"site": None, "regions": bed, "replicates": 40, "candidates": 2, "drawn": True}
+    swept, drifted, absent = run(**options, compare=[study["demography"]])["regions"]
+    assert swept["q_selection"] == pytest.approx(2 / 41)
+    assert swept["status"] == "delayed"
+    assert swept["t_b_low"] <= WAIT <= swept["t_b_high"]
+    assert swept["onset_years_ago"] == 2 * (400 - swept["t_b_hat"])
+    assert (drifted["status"], drifted["t_b_hat"]) == ("selection_not_supported", None)
+    assert absent["status"] == "not_analysed"
+    assert "regions_skipped" in warnings_in(tmp_path)
+    main, same = rows_of(tmp_path / "out/regions/1__a/graphs.tsv")
+    assert main["loglik_max"] == same["loglik_max"]
+    assert "The fitted trajectory" in (tmp_path / "out/report.html").read_text()
+
+
+def test_an_earlier_runs_coancestry_brings_its_filter_along(run, tmp_path):
+    first = run(site_filter="minor-allele")
+    ready = (tmp_path / "out/neutral_F.tsv").rename(tmp_path / "F.tsv")
+    again = run(neutral_regions=None, neutral_f=ready)
+    assert again["sites"] == first["sites"] > run()["sites"]
+    assert again["loglik_max"] == pytest.approx(first["loglik_max"])
+    with pytest.raises(shic.ShicError, match="must pass the same"):
+        run(neutral_regions=None, neutral_f=ready, site_filter="common")
+
+
+def test_without_neutral_data_the_graph_stands_in_with_a_warning(run, tmp_path):
+    assert run(neutral_regions=None)["t_b_hat"] == pytest.approx(WAIT, abs=100)
+    assert "simulated_coancestry" in warnings_in(tmp_path)
+
+
+def test_eigenstrat_with_its_own_map_equals_the_unphased_vcf(run, contigs, tmp_path):
+    genotypes, snps = [], []
+    for name, contig in contigs.items():
+        copies = 2 - contig.matrix().reshape(len(contig), -1, 2).sum(axis=2)
+        genotypes += ["".join(map(str, row)) + "\n" for row in copies]
+        snps += [f"s {name} {RATE * (p + 1):.10f} {p + 1} A T\n" for p in contig.positions]
+    (tmp_path / "data.geno").write_text("".join(genotypes))
+    (tmp_path / "data.snp").write_text("".join(snps))
+    (tmp_path / "data.ind").write_text("".join(f"{one.name} U x\n" for one in SAMPLES.individuals))
+    (tmp_path / "unphased.vcf").write_text(vcf_text(contigs).replace("|", "/"))
+    from_vcf = run(input=tmp_path / "unphased.vcf")
+    from_eigenstrat = run(input=tmp_path / "data", recombination_rate=None)
+    assert from_eigenstrat["profile_t_b"] == pytest.approx(from_vcf["profile_t_b"])
+
+
+def test_single_reads_with_missing_calls_still_time_the_sweep(run, contigs, tmp_path):
+    rng, degraded = np.random.default_rng(2), {}
+    for name, contig in contigs.items():
+        calls = contig.matrix()
+        reads = np.where(rng.random((len(calls), 15)) < 0.5, calls[:, -30::2], calls[:, -29::2])
+        calls[:, -30:] = np.repeat(np.where(rng.random(reads.shape) < 0.35, -1, reads), 2, axis=1)
+        degraded[name] = shic.Genotypes.from_matrix(contig.positions, calls, contig.end, SAMPLES)
+    (tmp_path / "reads.vcf").write_text(vcf_text(degraded))
+    found = run(input=tmp_path / "reads.vcf", drawn=True)
+    assert found["t_b_hat"] == pytest.approx(WAIT, abs=100)
+    assert found["frequencies"]["right"] == pytest.approx(run()["frequencies"]["right"], abs=0.3)
+
+
+def test_genotype_probabilities_are_redrawn_40_times(run, study, tmp_path):
+    lines = study["input"].read_text().splitlines()
+    lines.insert(1, '##FORMAT=<ID=GP,Number=G,Type=Float,Description="">')
+    row = next(n for n, line in enumerate(lines) if line.startswith(f"swept\t{SITE}\t"))
+    fields, chances = lines[row].split("\t"), ("0.8,0.2,0", "0.1,0.8,0.1", "0,0.2,0.8")
+    calls = [f"{call}:{chances[call.count('1')]}" for call in fields[9:]]
+    lines[row] = "\t".join([*fields[:8], "GT:GP", *calls])
+    (tmp_path / "imputed.vcf").write_text("\n".join([*lines, ""]))
+    assert len(run(input=tmp_path / "imputed.vcf")["t_b_repartitioned"]) == 40
+    assert len({row["x_s"] for row in rows_of(tmp_path / "out/repartitions.tsv")}) > 3
+
+
+def test_an_estimate_on_the_grids_edge_is_flagged(run, tmp_path):
+    assert run(s_grid="0.1", t_b_grid="100,160")["grid_edge"] == "s,t_b"
+    assert "grid_edge" in warnings_in(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"recombination_rate": 1e-10}, "too short"),
+        ({"recombination_rate": None}, "Give a map"),
+        ({"site": "swept:3"}, "No two-allele SNP"),
+        ({"site": "123456789"}, "CHROM:POS"),
+        ({"region": "swept:1-9"}, "only one of"),
+        ({"min_frequency": 0.9, "site": f"drifted:{SITE}"}, "no carriers"),
+        ({"min_frequency": 0.9, "site": None, "region": "n1"}, "no carriers"),
+        ({"t_b_grid": "500"}, "below 400"),
+        ({"compare": "A"}, "not in the graph"),
+    ],
+)
+def test_input_that_cannot_support_an_estimate_is_refused(run, changes, cause):
+    with pytest.raises(shic.ShicError, match=cause):
+        run(**changes)
+
+
+def test_samples_must_include_the_source_and_be_in_the_graph(run, tmp_path):
+    with pytest.raises(shic.ShicError, match="no source sample"):
+        run(samples=write_samples(tmp_path / "few.csv", SAMPLES.individuals[2:]))
+    stranger = attrs.evolve(SAMPLES.individuals[-1], population="stranger")
+    with pytest.raises(shic.ShicError, match="'stranger' has samples but is not in the graph"):
+        run(samples=write_samples(tmp_path / "more.csv", [*SAMPLES.individuals[:-1], stranger]))
