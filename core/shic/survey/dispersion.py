@@ -14,6 +14,8 @@ _TRIMMED_SQUARE = 0.4377
 """The mean square of the least 80% of standard normal deviates."""
 _FEWEST_PAIRS = 20
 _GROUPS = 20
+_VALLEY = 3
+"""In standard deviations."""
 _CHANCE = 7
 """The χ² of excess that is put down to chance. The three values share much of their noise."""
 
@@ -74,8 +76,10 @@ def updated_variances(
 ) -> NDArray[np.float64]:
     """The components' variances that explain the data, given a pilot run with `variances`.
 
-    An excess that chance could give is dropped, and a doubtful one is reduced.
+    An excess that chance could give is dropped, and a doubtful one is reduced. The tracks are
+    low where a sweep would be.
     """
+    real_tracks, pilot_tracks = _without_valleys(real_tracks), _without_valleys(pilot_tracks)
     real, pilot = Variogram.of(real_tracks), Variogram.of(pilot_tracks)
     noise = _variance_per_pair(pilot_tracks)
     known = (np.minimum(real.pairs, pilot.pairs) >= _FEWEST_PAIRS) & (noise > 0)
@@ -86,6 +90,15 @@ def updated_variances(
     found, _ = nnls(design[known] / errors[:, None], excess)
     explained = float(np.sum((design[known] @ found / errors) ** 2))
     return found * max(1 - (_CHANCE / max(explained, 1e-9)) ** 2, 0)
+
+
+def _without_valleys(tracks: NDArray[np.float64]) -> NDArray[np.float64]:
+    """NaN for values far below the rest, as judged by the spread of the upper half."""
+    present = tracks[~np.isnan(tracks)]
+    if not len(present):
+        return tracks
+    middle, upper = np.quantile(present, [0.5, 0.84])
+    return np.where(tracks < middle - _VALLEY * (upper - middle), np.nan, tracks)
 
 
 def _lags(subwindows: int) -> tuple[int, int]:

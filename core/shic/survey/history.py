@@ -52,8 +52,8 @@ class History:
         generations = 2 * size / self.pair_time
         epochs = [
             {
-                "end_time": _rounded(time * generations),
-                "start_size": _rounded(one * generations / 2),
+                "end_time": rounded(time * generations),
+                "start_size": rounded(one * generations / 2),
             }
             for time, one in zip(self.times[::-1], self.sizes[::-1], strict=True)
         ]
@@ -86,5 +86,6 @@ class BranchLengths:
         return self.weights @ history.first_coalescence(2 + np.arange(self.weights.shape[1]))
 
 
-def _rounded(value: float) -> float:
-    return float(f"{value:.4g}")
+def rounded(value: float, digits: int = 4) -> float:
+    """To significant digits, for a file that people read."""
+    return float(f"{value:.{digits}g}")

@@ -26,7 +26,7 @@ _PAIRS_NAMED = 3
 
 @attrs.frozen(eq=False)
 class Dosages:
-    """Common SNPs by individuals, in the genome's order."""
+    """SNPs by individuals, in the genome's order."""
 
     shares: NDArray[np.float32]
     """The share of the individual's chromosomes with the set allele. 0 if not called."""
@@ -37,9 +37,11 @@ class Dosages:
     def sampled_from(cls, windows: Sequence[Genotypes]) -> Dosages:
         samples = windows[0].samples
         each = min(_MOST_CALLS // samples.chromosomes, _MOST_SNPS) // len(windows) + 1
+        # Rare SNPs say little, but in a small sample leaving them out would raise F_IS.
+        least = 0.02 if samples.chromosomes >= 200 else 0
         rows = []
         for window in windows:
-            common = np.flatnonzero(minor_frequencies(window) >= 0.05)
+            common = np.flatnonzero(minor_frequencies(window) >= least)
             rows.append(window.take(common[evenly(len(common), each)]).matrix())
         copies, called = individual_copies(np.concatenate(rows), samples)
         shares = (copies / samples.ploidies).astype(np.float32)

@@ -17,6 +17,7 @@ from shic.data.imperfections import Imperfections
 from shic.data.priors import Priors
 from shic.survey.assembly import Tiling
 from shic.survey.dispersion import components, updated_variances
+from shic.survey.history import rounded
 from shic.survey.spectrum import Bins
 from shic.survey.summaries import DISTANCE_EDGES, LOCAL_DISTANCES, Summary
 
@@ -81,7 +82,7 @@ class Pilot:
 
     def with_levels(self, rates: Rates, simulated: Summary, most_change: float) -> Rates:
         """The rates that would have given the data's typical SNP density and decay of LD."""
-        shift = _median(self.real.log_density) - _median(simulated.log_density)
+        shift = _typical(self.real.log_density) - _typical(simulated.log_density)
         stretch = _stretch(self.real.decay(), simulated.decay(), most_change)
         return attrs.evolve(
             rates,
@@ -105,8 +106,8 @@ class Pilot:
         recombination = updated_variances(
             rates.recombination_variances,
             design @ mixture * _sensitivity(simulated.decay()) ** 2,
-            self.real.log_linkage,
-            simulated.log_linkage,
+            -self.real.log_linkage,
+            -simulated.log_linkage,
         )
         return attrs.evolve(
             rates,
@@ -118,7 +119,7 @@ class Pilot:
         """With how far the levels would move in another simulated sample as large as the data."""
         windows, curve = len(self.real.log_density), simulated.decay()
         draws = self.rng.integers(len(simulated.log_density), size=(_RESAMPLES, windows))
-        densities = [_median(simulated.log_density[rows]) for rows in draws]
+        densities = [_typical(simulated.log_density[rows]) for rows in draws]
         stretches = [_stretch(simulated.decay(rows), curve, 10) for rows in draws]
         return attrs.evolve(
             rates,
@@ -141,11 +142,11 @@ class Pilot:
 def _spread(median: float, variance: float) -> Prior:
     """A log-uniform prior with this variance of the logarithm."""
     factor = math.exp(math.sqrt(3 * variance))
-    low, high = (float(f"{min(median * by, _HIGHEST_RATE):.4g}") for by in (1 / factor, factor))
+    low, high = (rounded(min(median * by, _HIGHEST_RATE)) for by in (1 / factor, factor))
     return Fixed(low) if low == high else LogUniform(low, high)
 
 
-def _median(values: NDArray[np.float64]) -> float:
+def _typical(values: NDArray[np.float64]) -> float:
     """The mean of the middle half, which is as robust as a median and steadier."""
     ordered = np.sort(values[~np.isnan(values)])
     return float(ordered[len(ordered) // 4 : len(ordered) - len(ordered) // 4].mean())

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from shic.data.distributions import LogUniform, Prior, Uniform
-from shic.survey.history import History
+from shic.survey.history import History, rounded
 
 _FOOTPRINTS = 0.3, 5.0
 """In subwindows: how far from the selected site diversity is half restored."""
@@ -30,12 +30,12 @@ def strength_prior(
     )
     low = max(weakest, _WEAKEST_ALPHA) / (2 * size)
     high = min(max(strongest / (2 * size), _LEAST_RANGE * low), _STRONGEST)
-    return LogUniform(_rounded(min(low, high / _LEAST_RANGE)), _rounded(high))
+    return LogUniform(rounded(min(low, high / _LEAST_RANGE), 2), rounded(high, 2))
 
 
 def age_prior(history: History) -> Prior:
     """Takes a history in generations."""
-    return Uniform(0, _rounded(min(history.time_of_hazard(_OLDEST), _OLDEST * history.pair_time)))
+    return Uniform(0, rounded(min(history.time_of_hazard(_OLDEST), _OLDEST * history.pair_time), 2))
 
 
 def _alpha(rho: float) -> float:
@@ -47,7 +47,3 @@ def _alpha(rho: float) -> float:
     for _ in range(8):
         alpha = max(rho * math.log(2 * alpha) / math.log(2), 2)
     return alpha
-
-
-def _rounded(value: float) -> float:
-    return float(f"{value:.2g}")
