@@ -100,7 +100,7 @@ def test_the_temperature_undoes_overconfidence():
 
 
 def test_columns_are_laid_along_the_window():
-    fine = [f"f_slice{part}of2_win{k}" for part in (1, 2) for k in range(3)]
+    fine = [f"pi_slice{part}of2_win{k}" for part in (1, 2) for k in range(3)]
     layout = Layout([*fine, "pi_win0", "pi_win1", "pi_win2", "whole"], 3)
     row = np.array([[1, 3, 5, 2, 4, 6, 7, 8, np.nan, 9]], np.float32)
     unchanged = np.broadcast_to(np.float32([1e4, 0, 1e3])[:, None, None], (3, 3, 1))

@@ -176,7 +176,7 @@ class Ensemble:
             inputs = self._layout.inputs(X[rows], self._scale)
             outputs = [self._design.forward(one, *inputs).outputs for one in members]
             log_likelihoods = list(map(self._design.log_likelihoods, members, outputs))
-            yield np.mean(log_likelihoods, 0, np.float64), np.mean(outputs, 0)
+            yield np.array(log_likelihoods, np.float64).mean(axis=0), np.mean(outputs, 0)
 
     def _log_masses(self, X: Floats, members: Sequence[Weights]) -> list[Array]:
         """For each of position and the parameters, [row, bin]."""

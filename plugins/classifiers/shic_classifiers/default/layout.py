@@ -29,11 +29,11 @@ class Layout:
         spans = [_span(name, subwindows) for name in columns]
         slices = max(max(parts for _, _, parts in spans) // subwindows, 1)
         finest = slices * subwindows
-        sources: dict[str, NDArray[np.intp]] = {}
+        sources: dict[tuple[str, int], NDArray[np.intp]] = {}
         for column, (channel, part, parts) in enumerate(spans):
             places = slice(part * finest // parts, (part + 1) * finest // parts)
-            sources.setdefault(channel, np.full(finest, column))[places] = column
-        self._accessible = sources.pop(_ACCESSIBLE, None) if len(sources) > 1 else None
+            sources.setdefault((channel, parts), np.full(finest, column))[places] = column
+        self._accessible = sources.pop((_ACCESSIBLE, finest), None) if len(sources) > 1 else None
         self._sources = np.array(list(sources.values()))
         # Pooling costs the square of the places, so a very long row of slices is averaged.
         while slices % 2 == 0 and slices * subwindows > _MOST_PLACES:
@@ -66,7 +66,8 @@ class Layout:
             return scaled, weights
         weights = weights.reshape(len(rows), self.places, -1)
         sums = (scaled.reshape(len(rows), self.channels, self.places, -1) * weights[:, None]).sum(3)
-        return sums / np.maximum(weights.sum(2), _LEAST_ACCESSIBLE)[:, None], weights.mean(2)
+        totals = np.maximum(weights.sum(2), _LEAST_ACCESSIBLE)
+        return sums / totals[:, None], np.asarray(weights.mean(2))
 
     def _tracks(self, rows: Floats) -> tuple[Floats, Floats]:
         rows = np.asarray(rows, np.float32)

@@ -31,7 +31,8 @@ _WINDOW_GAIN_NOISE = 0.4
 
 @attrs.frozen(eq=False)
 class Examples:
-    tracks: NDArray[np.float16]
+    tracks: Array
+    """[row, channel, place], kept in half precision until a batch is drawn."""
     observed: Floats
     labels: Indices
     places: Indices
@@ -112,7 +113,7 @@ def loss_gradients(design: Design, weights: Weights, batch: Examples) -> Weights
     """Of the mean negative log posterior of class and place, and of the parameters there."""
     done = design.forward(weights, batch.tracks, batch.observed)
     of_logits = _class_errors(design.log_likelihoods(weights, done.outputs), design.priors, batch)
-    of_outputs = np.zeros_like(done.outputs)
+    of_outputs: Array = np.zeros_like(done.outputs)
     for label, output in enumerate(design.class_outputs):
         of_outputs[output] += of_logits[label]
     rows = np.arange(len(batch.labels))

@@ -52,7 +52,7 @@ def place_priors(
         in_centre = one.group != "linked" or seen.any() or central.all()
         in_flanks = not one.is_selected or not seen.all()
         allowed = np.where(central, in_centre, in_flanks)
-        share = max(np.count_nonzero(labels == label), 1) / len(labels)
+        share = max(int((labels == label).sum()), 1) / len(labels)
         priors[label, allowed] = np.log(share / allowed.sum())
     return priors
 
