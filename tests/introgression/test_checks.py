@@ -2,11 +2,17 @@
 
 from pathlib import Path
 
+import attrs
+import numpy as np
 import pytest
 
 import shic
 import shic.testing
-from support.intro_cases import rows_of
+from shic_introgression import paper
+from shic_introgression.replicates import simulated_coancestry
+from shic_introgression.search import Search
+from shic_introgression.surface import Grid, likelihood_surface
+from support.intro_cases import reference_case, rows_of
 
 pytestmark = pytest.mark.slow
 
@@ -57,3 +63,29 @@ def test_the_tutorial_finds_the_simulated_onset_with_any_number_of_jobs(tmp_path
     (found,) = rows_of(tmp_path / "timed/regions.tsv")
     print(found)
     assert float(found["t_b_low"]) <= 1200 <= float(found["t_b_high"])
+
+
+def test_rare_alleles_and_the_neutral_matrix_decide_how_often_t_b_is_0(shared, registry, runtime):
+    """Under immediate selection, with the published formulas. The paper reports 85%."""
+    theirs = reference_case(shared / "introgression/example")[0]
+    history, rng, site = theirs.history, np.random.default_rng(1), 10**6
+    samples = paper.paper_samples(history, "diploid")
+    design = paper.paper_design(registry, history, samples, "published", 2 * site)
+    ours = attrs.evolve(theirs, neutral=simulated_coancestry(design, runtime, ()))
+    grid, search = Grid.published().with_bins(20, 0.01), Search(start=site, end=site + 1)
+    zeros = {}
+    for episode in (one for one in paper.paper_episodes(history, 0.06) if not one.wait):
+        cohort, _ = design.complete(rng, episode, site)
+        today = cohort.frequencies[:, [history.ages[p] == 0 for p in history.populations]].mean(1)
+        for label, model, used in (
+            ("paper's filter, graph's f", ours, cohort.passing("published", rng)),
+            ("paper's filter, authors' f", theirs, cohort.passing("published", rng)),
+            ("no rare private alleles, authors' f", theirs, cohort.passing("minor-allele", rng)),
+            ("all rare private alleles, authors' f", theirs, (today > 0) & (today < 1)),
+        ):
+            surface = likelihood_surface(model, grid, search.partitioned(cohort, used)[0])
+            zeros.setdefault(label, []).append(surface.wait == 0)
+    shares = {label: np.mean(found) for label, found in zeros.items()}
+    print(shares)
+    graphs, authors, fewest, most = shares.values()
+    assert fewest + 0.1 < authors < min(graphs, most) - 0.1

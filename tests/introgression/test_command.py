@@ -100,7 +100,7 @@ def test_a_bed_of_regions_is_searched_tested_and_timed(run, study, tmp_path):
     assert absent["status"] == "not_analysed"
     assert "regions_skipped" in warnings_in(tmp_path)
     main, same = rows_of(tmp_path / "out/regions/1__a/graphs.tsv")
-    assert main["loglik_max"] == same["loglik_max"]
+    assert (same["t_b_hat"], same["loglik_gain"]) == (main["t_b_hat"], "0")
     assert "The fitted trajectory" in (tmp_path / "out/report.html").read_text()
 
 

@@ -17,6 +17,7 @@ def test_roles_times_and_sizes_come_from_the_graph():
     assert (history.pulse.age, history.pulse.share) == (400, 0.05)
     np.testing.assert_array_equal(history.split, [[400, 150], [150, 350]])
     np.testing.assert_allclose(history.sizes, 2000)
+    assert history.source_coancestry == pytest.approx(1 - 1400 / 12000, abs=1e-3)
 
 
 def test_the_papers_graphs_differ_as_described():

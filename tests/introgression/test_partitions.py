@@ -75,16 +75,14 @@ def test_candidates_are_fixed_in_the_source_absent_from_the_outgroup_and_carried
         [1, 1, 0, 0, 1, 1],
     ]
     cohort = cohort_of([*ANCHORS, ("left", 2, True)], calls)
-    assert Search(start=0, end=7000, most_candidates=9).candidates(cohort).tolist() == [0, 1, 6]
-    assert Search(start=0, end=7000, most_candidates=1).candidates(cohort).tolist() == [6]
+    assert Search(start=0, end=7000).eligible(cohort)[0].tolist() == [0, 1, 6]
 
 
-@pytest.mark.parametrize(("linked", "candidates"), [(1, 1), (0, 0)])
-def test_an_allele_off_the_sources_haplotype_is_no_candidate(linked, candidates):
-    calls = [[1, 1, 0, 0, 1, 0]] + [[1, 1, 0, 0, linked, 0]] * 5
-    cohort = cohort_of([*ANCHORS, ("left", 2, True)], calls)
-    search = Search(start=0, end=10)
-    assert len(search.partitioned(cohort, np.ones(6, bool))) == candidates
+def test_a_common_allele_off_the_sources_haplotype_gives_way_to_one_on_it():
+    old, introgressed = [1, 1, 0, 0, 1, 1, 1, 0], [1, 1, 0, 0, 0, 0, 0, 1]
+    cohort = cohort_of([*ANCHORS, *[("left", 2, True)] * 2], [old, *[introgressed] * 5])
+    (found,) = Search(start=0, end=6000, most_candidates=1).partitioned(cohort, np.ones(6, bool))
+    assert found.partitions.final_frequency == 1 / 4
 
 
 @pytest.mark.parametrize("site_filter", ["minor-allele", "common"])
@@ -109,7 +107,7 @@ def test_neutral_coancestry_counts_differences_between_called_chromosomes():
         seen = [row[i] != row[j] for i, j in pairs if i != j and min(row[i], row[j]) >= 0]
         return np.mean(seen) if seen else np.nan
 
-    found = Differences.of(*cohort.tallies).coancestry(cohort.history.populations)
+    found = Differences.of(*cohort.tallies).coancestry(cohort.history)
     for one, other in np.ndindex(4, 4):
         rates = np.array([(differ(row, one, other), differ(row, 2, 3)) for row in calls])
         between, at_root = rates[~np.isnan(rates[:, 0])].sum(axis=0)
@@ -119,4 +117,13 @@ def test_neutral_coancestry_counts_differences_between_called_chromosomes():
 def test_one_chromosome_cannot_give_a_populations_coancestry():
     cohort = cohort_of([*ANCHORS, ("left", 2, True), ("right", 1, False)], [[1, 1, 0, 0, 1, 0, 1]])
     with pytest.raises(ShicError, match="two chromosomes of right"):
-        Differences.of(*cohort.tallies).coancestry(cohort.history.populations)
+        Differences.of(*cohort.tallies).coancestry(cohort.history)
+
+
+def test_the_graph_stands_in_for_a_source_of_one_chromosome():
+    cohort = cohort_of(
+        [("donor", 1, False), ("away", 2, True), ("left", 2, True), ("right", 2, True)],
+        [[1, 0, 0, 1, 0, 1, 0]],
+    )
+    found = Differences.of(*cohort.tallies).coancestry(cohort.history)
+    assert found[-2, -2] == cohort.history.source_coancestry

@@ -134,7 +134,7 @@ def test_the_filter_and_the_neutral_estimator_match(example):
     np.testing.assert_array_equal(passes, table[:, -2])
     populations = model.history.populations
     expected, _ = read_coancestry(example / "F_estimator_check.tsv", populations)
-    found = Differences.of(counts[passes], called[passes]).coancestry(populations)
+    found = Differences.of(counts[passes], called[passes]).coancestry(model.history)
     np.testing.assert_allclose(found, expected, rtol=0, atol=1e-12)
 
 

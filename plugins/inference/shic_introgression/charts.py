@@ -39,7 +39,8 @@ def likelihood(finding: Finding) -> Chart:
     surface.plot(grid.waits[bad_waits], bad_s, "x", color="black")
     surface.plot(best.wait, best.best_cell[1], "*", color=_OBSERVED, markersize=12)
     shown = ranks[:: -(-len(ranks) // 10)]
-    surface.set_yticks(shown, [f"{value:g}" for value in grid.s[shown]])
+    labels = [f"{value:g}" for value in grid.s[shown]]
+    surface.set_yticks(shown, labels)
     surface.set(xlabel=_WAIT_LABEL, ylabel="s", title="Log-likelihood, less its maximum")
     by_wait.plot(grid.waits, best.wait_profile - best.max_loglik, ".-", color=_FITTED)
     if finding.interval and finding.cutoffs is not None:
@@ -47,7 +48,8 @@ def likelihood(finding: Finding) -> Chart:
         by_wait.plot(grid.waits, -finding.cutoffs, "--", color=_MUTED)
         by_wait.axvspan(*finding.interval, color=_FITTED, alpha=0.12)
     by_wait.set(xlabel=_WAIT_LABEL, title="Profile of t_b")
-    by_s.semilogx(grid.s, best.s_profile - best.max_loglik, ".-", color=_FITTED)
+    by_s.plot(ranks, best.s_profile - best.max_loglik, ".-", color=_FITTED)
+    by_s.set_xticks(shown, labels, rotation=90)
     by_s.set(xlabel="s", title="Profile of s")
     return Chart(
         figure,

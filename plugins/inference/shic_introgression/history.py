@@ -58,6 +58,8 @@ class History:
     sizes: Floats
     """Harmonic means since the pulse."""
     donations: tuple[Donation, ...]
+    source_coancestry: float
+    """Roughly, between the source's sample and a lineage that came with the pulse."""
 
     @property
     def populations(self) -> tuple[str, ...]:
@@ -147,6 +149,9 @@ def read_history(
         ages=dict(ages),
         split=pulse.age - np.array(split_ages, float),
         sizes=np.array([_harmonic_size(graph, paths[name], pulse.age) for name in admixed]),
+        source_coancestry=1
+        - _coalescence_age(graph, paths[source], lineage(graph, pulse.source, pulse.age))
+        / _coalescence_age(graph, paths[source], paths[outgroup]),
         donations=tuple(_donations(graph, paths, admixed, pulse, source)),
     )
 
@@ -173,6 +178,24 @@ def _receives(path: Descent, flow: Flow) -> bool:
 def _split_age(one: Descent, other: Descent) -> float:
     shared = (max(one[name][0], other[name][0]) for name in one if name in other)
     return next(shared, math.inf)
+
+
+def _coalescence_age(graph: demes.Graph, one: Descent, other: Descent) -> float:
+    """The mean for two lineages, with each epoch at its mean size."""
+    mean = split = _split_age(one, other)
+    if math.isinf(split):
+        raise ShicError(
+            f"{next(iter(one))} and {next(iter(other))} have no common ancestor in the graph. "
+            "Add the deme that both descend from."
+        )
+    apart = 1.0
+    for name, (youngest, _) in one.items():
+        for epoch in reversed(graph[name].epochs):
+            generations = max(0, epoch.start_time - max(epoch.end_time, youngest, split))
+            chromosomes = epoch.start_size + epoch.end_size
+            coalescing = -apart * math.expm1(-generations / chromosomes)
+            mean, apart = mean + coalescing * chromosomes, apart - coalescing
+    return mean
 
 
 def role_of(graph: demes.Graph, path: Descent, pulse: Flow) -> str:

@@ -296,7 +296,7 @@ def _estimate_coancestry(
         return Differences.of(cohort.tallies[0][used], cohort.tallies[1][used])
 
     total = reduce(Differences.__add__, map(differences, windows))
-    matrix = total.coancestry(history.populations)
+    matrix = total.coancestry(history)
     runtime.tell(f"Neutral coancestry comes from {total.sites:,} sites.")
     if total.sites < _FEW_NEUTRAL_SITES:
         runtime.warn(

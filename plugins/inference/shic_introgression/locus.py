@@ -109,7 +109,7 @@ def locus_of(span: Span, cohort: Cohort, used: Flags, search: Search, flank: flo
     locus = imitable_locus(
         span, candidates, search, panel, genotypes.genetic_map, genotypes.samples, flank
     )
-    redraw = partial(_redraw, cohort.take(search.candidates(cohort)), sites)
+    redraw = partial(_redraw, cohort.take(search.eligible(cohort)[0]), sites)
     return attrs.evolve(locus, doubts=locus.doubts + doubts, redraw=redraw)
 
 

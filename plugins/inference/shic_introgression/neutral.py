@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shic import ShicError
-from shic_introgression.history import Floats
+from shic_introgression.history import Floats, History
 
 
 @attrs.frozen(eq=False)
@@ -39,8 +39,12 @@ class Differences:
             self.between + other.between, self.at_root + other.at_root, self.sites + other.sites
         )
 
-    def coancestry(self, populations: tuple[str, ...]) -> Floats:
-        for one, other in np.argwhere(self.at_root == 0):
+    def coancestry(self, history: History) -> Floats:
+        """If the source is a single chromosome, the graph gives the coancestry within it."""
+        populations = history.populations
+        matrix = 1 - self.between / np.where(self.at_root > 0, self.at_root, np.nan)
+        matrix[-2, -2] = np.nan_to_num(matrix[-2, -2], nan=history.source_coancestry)
+        for one, other in np.argwhere(np.isnan(matrix)):
             lack = (
                 f"two chromosomes of {populations[one]}"
                 if one == other
@@ -50,4 +54,4 @@ class Differences:
                 f"No neutral site has calls for {lack} and a difference between the source and "
                 "the outgroup, so their coancestry is unknown. Add individuals or neutral regions."
             )
-        return 1 - self.between / self.at_root
+        return matrix

@@ -123,7 +123,7 @@ def simulated_coancestry(design: Design, runtime: Runtime, purpose: Purpose) -> 
     """Neutral coancestry under the graph, from sites observed and filtered as a replicate's are."""
     task = partial(_neutral_batch, design, runtime.seed, purpose)
     batches = runtime.map(task, range(_NEUTRAL_REGIONS // _BATCH), "Neutral coancestry")
-    return reduce(Differences.__add__, batches).coancestry(design.timeline.history.populations)
+    return reduce(Differences.__add__, batches).coancestry(design.timeline.history)
 
 
 def _neutral_batch(design: Design, seed: int, purpose: Purpose, batch: int) -> Differences:

@@ -176,7 +176,9 @@ def graphs_table(finding: Finding, clock: Clock) -> Table:
             {
                 "graph": name,
                 **_fit_row(surface),
-                "loglik_max": surface.max_loglik if surface.is_usable else None,
+                "loglik_gain": surface.max_loglik - finding.best.max_loglik
+                if surface.is_usable
+                else None,
                 "onset_generations_ago": onset,
                 "onset_years_ago": clock.years(onset),
             }

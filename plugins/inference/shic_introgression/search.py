@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import cache
 
 import attrs
 import numpy as np
 
 from shic_introgression.cohort import Cohort, Flags, Indices
-from shic_introgression.history import History
+from shic_introgression.history import Floats, History
 from shic_introgression.neutral import Differences
 from shic_introgression.partitions import PartitionedSites
 from shic_introgression.surface import Surface
@@ -16,8 +17,8 @@ from shic_introgression.surface import Surface
 MOST_IN_OUTGROUP = 0.02
 """A candidate's source allele is at most this common in the outgroup."""
 _HAPLOTYPE_CROSSOVERS = 0.5
-_LEAST_COANCESTRY = 0.5
-"""With the source, that near the site. It is about 0.8 if B is introgressed, and else about 0."""
+_LEAST_COANCESTRY = 0.6
+"""With the source that near the site, as a share of an unbroken introgressed haplotype's."""
 
 
 @attrs.frozen(kw_only=True)
@@ -34,8 +35,8 @@ class Search:
     def is_one_site(self) -> bool:
         return self.end - self.start == 1
 
-    def candidates(self, cohort: Cohort) -> Indices:
-        """The sites at which B is commonest, or evenly spaced ones among equals."""
+    def eligible(self, cohort: Cohort) -> tuple[Indices, Floats]:
+        """The sites with a diagnostic allele that is common enough, and its mean frequency."""
         positions = cohort.genotypes.positions
         inside = np.arange(*np.searchsorted(positions, (self.start, self.end)))
         frequencies = cohort.take(inside).source_allele_frequencies()
@@ -43,30 +44,36 @@ class Search:
         qualifies = (admixed.max(axis=1) >= self.min_frequency) & (frequencies[:, -2] > 0)
         if not self.is_one_site:
             qualifies &= (frequencies[:, -2] == 1) & (frequencies[:, -1] <= MOST_IN_OUTGROUP)
-        inside, heights = inside[qualifies], admixed[qualifies].mean(axis=1)
-        if len(inside) <= self.most_candidates:
-            return inside
-        # A selected haplotype carries many such sites. Spread over it, and keep its summit.
-        floor = min(0.9 * heights.max(), np.sort(heights)[-self.most_candidates])
-        plateau = inside[heights >= floor]
-        spread = plateau[np.linspace(0, len(plateau) - 1, self.most_candidates).round().astype(int)]
-        summit = inside[heights.argmax()]
-        spread[np.abs(spread - summit).argmin()] = summit
-        return spread
+        return inside[qualifies], admixed[qualifies].mean(axis=1)
 
     def partitioned(self, cohort: Cohort, used: Flags) -> list[PartitionedSites]:
-        """The `used` sites, partitioned at each candidate that has carriers."""
+        """The `used` sites, partitioned at each candidate. One that fails gives way to the next."""
         sites, positions = cohort.take(used), cohort.genotypes.positions
-        found = (
-            sites.partitioned(int(positions[one]), cohort.states(one))
-            for one in self.candidates(cohort)
-        )
-        return [
-            data
-            for data in found
-            if data.partitions.carriers.any()
-            and (self.is_one_site or looks_introgressed(data, cohort.history))
-        ]
+
+        @cache
+        def at(site: int) -> PartitionedSites | None:
+            data = sites.partitioned(int(positions[site]), cohort.states(site))
+            if not data.partitions.carriers.any():
+                return None
+            return data if self.is_one_site or looks_introgressed(data, cohort.history) else None
+
+        pool, heights = self.eligible(cohort)
+        while True:
+            chosen = pool[_highest(heights, self.most_candidates)].tolist()
+            failed = np.isin(pool, [site for site in chosen if at(site) is None])
+            if not failed.any():
+                return list(filter(None, map(at, chosen)))
+            pool, heights = pool[~failed], heights[~failed]
+
+
+def _highest(heights: Floats, count: int) -> Indices:
+    """A selected haplotype has many sites of nearly one height: spread over them, with the top."""
+    if len(heights) <= count:
+        return np.arange(len(heights))
+    plateau = np.flatnonzero(heights >= min(0.9 * heights.max(), np.sort(heights)[-count]))
+    spread = plateau[np.linspace(0, len(plateau) - 1, count).round().astype(int)]
+    spread[np.abs(spread - heights.argmax()).argmin()] = heights.argmax()
+    return spread
 
 
 def looks_introgressed(data: PartitionedSites, history: History) -> bool:
@@ -84,7 +91,8 @@ def looks_introgressed(data: PartitionedSites, history: History) -> bool:
     if not sums.at_root[0, 1]:
         return True
     on_allele = np.average(1 - partitions.shares_on_b, weights=sizes.sum(axis=0) * carrying)
-    return bool(1 - sums.between[0, 1] / sums.at_root[0, 1] >= _LEAST_COANCESTRY * on_allele)
+    least = _LEAST_COANCESTRY * on_allele * history.source_coancestry
+    return bool(1 - sums.between[0, 1] / sums.at_root[0, 1] >= least)
 
 
 def best_of(surfaces: Iterable[Surface]) -> Surface | None:
