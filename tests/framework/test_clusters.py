@@ -12,7 +12,7 @@ import pytest
 from threadpoolctl import threadpool_info
 
 import shic
-from support.open_cluster import Cluster, Slurm, is_running, wait_until
+from support.open_cluster import Cluster, Slurm, hear_ctrl_c, is_running, wait_until
 from support.open_plugins import Toy, environment
 
 pytest.importorskip("distributed")
@@ -51,7 +51,7 @@ def start(toy):
         with (toy.folder / "errors").open("w") as errors:
             command = [sys.executable, *toy.command(*options)]
             settings = {"cwd": toy.folder, "stderr": errors, "env": environment(**variables)}
-            started.append(subprocess.Popen(command, **settings))
+            started.append(subprocess.Popen(command, preexec_fn=hear_ctrl_c, **settings))
         return started[-1]
 
     yield start

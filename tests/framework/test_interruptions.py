@@ -12,7 +12,7 @@ import pytest
 from click.testing import CliRunner
 
 from shic.cli.main import main
-from support.open_cluster import is_running, wait_until
+from support.open_cluster import hear_ctrl_c, is_running, wait_until
 from support.open_plugins import Toy, python
 
 BATCH = 100
@@ -53,9 +53,8 @@ def stalled_run(toy):
     """A run whose first batch hangs in one worker, while the other finishes the later ones."""
     toy.gate.touch()
     command = [sys.executable, *toy.command("--jobs", "2")]
-    with subprocess.Popen(
-        command, cwd=toy.folder, stderr=subprocess.PIPE, text=True, start_new_session=True
-    ) as process:
+    settings = {"cwd": toy.folder, "start_new_session": True, "preexec_fn": hear_ctrl_c}
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **settings) as process:
         try:
             wait_until(lambda: stored_batches(toy) == SELECTED_CLASSES and toy.processes("n"))
             yield process

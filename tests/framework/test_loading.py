@@ -97,7 +97,7 @@ def test_registering_again_replaces_but_never_hides_another_provider():
         shic.register(first)
         shic.register(second, rival)
         assert shic.Registry().get(shic.Statistic, "mine").compute is id
-        with pytest.raises(shic.ShicError, match=r"'shic_stats' and 'shic\.register'"):
+        with pytest.raises(shic.ShicError, match=r"'shic_stats' and 'shic\.register\(pi\)'"):
             shic.Registry().get(shic.Statistic, "pi")
     finally:
         shic.unregister(second, rival)

@@ -50,6 +50,7 @@ def test_registered_components_follow_their_globals(toy, monkeypatch):
         toy.work()
         assert toy.run(plugin=[]) != first
         assert toy.work()["s"] == 0
+        assert "code of 'shic.register(load)'" in (toy.folder / "out/summary.json").read_text()
     finally:
         shic.unregister(*cell["COMPONENTS"])
 

@@ -19,6 +19,11 @@ def wait_until(condition, seconds=120):
     return found
 
 
+def hear_ctrl_c():
+    """For `preexec_fn`. A shell's background jobs, and so their children, ignore Ctrl-C."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def is_running(pid):
     import psutil
 

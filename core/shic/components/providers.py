@@ -46,11 +46,12 @@ def file_components(source: SourceFile, name: str) -> list[Component]:
 
 
 def registered_components() -> list[Component]:
-    """Each is hashed when it is used, since a notebook may have changed its helpers by then."""
-    return [
-        attrs.evolve(one, provider=Provider("shic.register", "", partial(value_hash, one)))
-        for one in registered.values()
-    ]
+    return [attrs.evolve(one, provider=_own_provider(one)) for one in registered.values()]
+
+
+def _own_provider(component: Component) -> Provider:
+    """It is hashed when it is used, since a notebook may have changed its helpers by then."""
+    return Provider(f"shic.register({component.name})", "", partial(value_hash, component))
 
 
 def _provided(components: list[Component], provider: Provider) -> list[Component]:
