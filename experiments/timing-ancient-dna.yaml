@@ -2,6 +2,6 @@
 seed: 1
 timing-validation:
   scale: 0
-  replicates: 1000
+  replicates: 500
   formulas: [default]
   ancient: pseudo-haploid

@@ -2,6 +2,6 @@
 # `--set timing-validation.scale=1` runs all 12,100 of their replicates.
 seed: 1
 timing-validation:
-  scale: 0.1
-  replicates: 300
+  scale: 0.06
+  replicates: 200
   formulas: [default, published]

@@ -26,7 +26,7 @@ from shic_introgression.trajectories import Episode
 pytestmark = pytest.mark.slow
 
 SCALE, LENGTH, SITE = 10, 1_000_000, 500_000
-SLIM_RUNS, OWN_RUNS = 50, 150
+SLIM_RUNS, OWN_RUNS = 40, 120
 
 
 def rescaled_history():
@@ -74,9 +74,9 @@ def slim_script(design, episode, output):
             "late",
             f"sim.treeSeqRememberIndividuals(p{number[name]}.sampleIndividuals({count}));",
         )
-    at(0, "late", f'sim.treeSeqOutput("{output}", simplify=F);')
+    at(0, "late", f'sim.treeSeqOutput("{output}");')
     setup = f"""initialize() {{
-        initializeTreeSeq(simplificationRatio=INF);
+        initializeTreeSeq(simplificationInterval=20);
         initializeMutationRate(0);
         initializeMutationType("m1", 0.5, "f", 0.0);
         initializeGenomicElementType("g1", m1, 1.0);

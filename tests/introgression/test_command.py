@@ -1,6 +1,7 @@
 """`shic timing` from files to estimates, on a simulated study."""
 
 import json
+import re
 
 import attrs
 import demes
@@ -141,10 +142,12 @@ def test_single_reads_with_missing_calls_still_time_the_sweep(run, contigs, tmp_
         reads = np.where(rng.random((len(calls), 15)) < 0.5, calls[:, -30::2], calls[:, -29::2])
         calls[:, -30:] = np.repeat(np.where(rng.random(reads.shape) < 0.35, -1, reads), 2, axis=1)
         degraded[name] = shic.Genotypes.from_matrix(contig.positions, calls, contig.end, SAMPLES)
-    (tmp_path / "reads.vcf").write_text(vcf_text(degraded))
+    text = vcf_text(degraded)
+    (tmp_path / "reads.vcf").write_text(text)
     found = run(input=tmp_path / "reads.vcf", drawn=True)
     assert found["t_b_hat"] == pytest.approx(WAIT, abs=100)
-    assert found["frequencies"]["right"] == pytest.approx(run()["frequencies"]["right"], abs=0.3)
+    (tmp_path / "haploid.vcf").write_text(re.sub(r"\t([01.])/\1(?=(\t\S+){0,14}\n)", r"\t\1", text))
+    assert run(input=tmp_path / "haploid.vcf")["profile_t_b"] == found["profile_t_b"]
 
 
 def test_genotype_probabilities_are_redrawn_40_times(run, study, tmp_path):

@@ -31,7 +31,7 @@ def test_haplotypes_genotypes_and_single_reads_are_split_by_the_sources_allele(s
     }
     np.testing.assert_allclose(data.partitions.frequencies, [2 / 3, 4 / 6])
     # A read is from the chromosome seen at the site, or from a random one, of which 1/3 have b.
-    np.testing.assert_allclose(data.partitions.shares_on_b[:6], [0, 1, 0, 1 / 2, 1 / 6, 2 / 3])
+    np.testing.assert_allclose(data.partitions.lacking_shares[:6], [0, 1, 0, 1 / 2, 1 / 6, 2 / 3])
 
 
 def test_a_rare_allele_loses_its_partitions_and_keeps_its_frequency():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -14,10 +15,9 @@ from shic_introgression.calibration import WaitCalibration, selection_p_value
 from shic_introgression.coancestry import Model
 from shic_introgression.history import Floats, read_history
 from shic_introgression.inputs import Inputs, grid_for
-from shic_introgression.locus import Locus, Unusable
+from shic_introgression.locus import Empty, Locus, Unusable
 from shic_introgression.options import TimingOptions
 from shic_introgression.replicates import (
-    Draw,
     Episodes,
     Outcome,
     Procedure,
@@ -33,6 +33,10 @@ from shic_introgression.trajectories import Timeline
 _LOG_ODDS_TRIED = (-1.2, 0.8)
 """Sweeps aim this far from the observed frequency. Those that survive overshoot their aim."""
 _COANCESTRY_MISFIT = 0.15
+_MOST_EXTRA = 4
+_FIRST_LOOK = 100
+_HOPELESS = 5
+"""A p-value this many times alpha after the first look ends a region's simulations."""
 
 
 @attrs.define(kw_only=True, eq=False)
@@ -93,6 +97,7 @@ def _report_unusable(results: Sequence[tuple[Span, Finding | Unusable]], runtime
     if len(results) == 1 and failed:
         raise failed[0][1]
     if failed:
+        failed.sort(key=lambda one: isinstance(one[1], Empty))
         example = f"{failed[0][0].name}: {failed[0][1]}"
         if len(failed) == len(results):
             raise ShicError(f"None of the {len(results):,} regions can be analysed. {example}")
@@ -108,16 +113,18 @@ def _test_selection(
 ) -> None:
     from scipy.stats import false_discovery_control
 
-    if options.alpha * (options.replicates + 1) < len(tested):
+    # A lone selected region among many needs this many replicates to reach its q-value.
+    needed, count = math.ceil(len(tested) / options.alpha) - 1, options.replicates
+    if len(tested) > 1:
+        count = min(max(count, needed), _MOST_EXTRA * count)
+    if count < needed:
         runtime.warn(
             "few_replicates",
-            f"With {options.replicates:,} replicates, one selected region among {len(tested):,} "
-            f"cannot reach a q-value of {options.alpha:g}. Give at least "
-            f"{np.ceil(len(tested) / options.alpha):,.0f} replicates.",
+            f"With {count:,} neutral replicates, one selected region among {len(tested):,} cannot "
+            f"reach a q-value of {options.alpha:g}. Give at least {needed:,} replicates.",
         )
     for region, finding in tested:
-        neutral = region.simulate(finding, "neutral", region.episodes(finding).neutral)
-        finding.selection_p = selection_p_value(Outcome.of(finding.best), neutral)
+        finding.selection_p = region.selection_p_value(finding, count)
     q_values = false_discovery_control([finding.selection_p for _, finding in tested])
     for (_, finding), q_value in zip(tested, q_values, strict=True):
         finding.selection_q = float(q_value)
@@ -163,23 +170,36 @@ class _Region:
             min_frequency=self.options.min_frequency,
         )
 
-    def simulate(self, finding: Finding, kind: str, draw: Draw) -> list[Outcome]:
-        purpose = (self.number, f"{self.locus.span.name}, {kind}")
-        draws = [draw] * self.options.replicates
-        (outcomes,) = run_replicates([self._procedure], draws, self.context.runtime, purpose)
-        finding.replicates[kind] = outcomes
+    def simulate(self, finding: Finding, kind: str, count: int) -> list[Outcome]:
+        """Brings the finding's replicates of one hypothesis up to `count`."""
+        outcomes = finding.replicates.setdefault(kind, [])
+        draws = [getattr(self.episodes(finding), kind)] * (count - len(outcomes))
+        purpose = (self.number, len(outcomes), kind)
+        label = f"{self.locus.span.name}, {kind}"
+        outcomes += run_replicates([self._procedure], draws, self.context.runtime, purpose, label)[
+            0
+        ]
         return outcomes
+
+    def selection_p_value(self, finding: Finding, count: int) -> float:
+        observed = Outcome.of(finding.best)
+        first = selection_p_value(
+            observed, self.simulate(finding, "neutral", min(count, _FIRST_LOOK))
+        )
+        if first > _HOPELESS * self.options.alpha:
+            return first
+        return selection_p_value(observed, self.simulate(finding, "neutral", count))
 
     def time(self, finding: Finding) -> None:
         finding.repartitioned = self._repartitioned(finding)
         finding.other_graphs = self._under_other_graphs(finding)
         if not self.options.replicates:
             return
-        episodes, observed = self.episodes(finding), Outcome.of(finding.best)
+        observed = Outcome.of(finding.best)
         calibration = WaitCalibration(
             waits=self.inputs.grid.waits,
-            immediate=self.simulate(finding, "immediate", episodes.immediate),
-            delayed=self.simulate(finding, "delayed", episodes.delayed),
+            immediate=self.simulate(finding, "immediate", self.options.replicates),
+            delayed=self.simulate(finding, "delayed", self.options.replicates),
             neighbours=self.options.neighbours,
         )
         finding.delay_p = calibration.delay_p_value(observed)

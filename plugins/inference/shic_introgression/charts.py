@@ -129,7 +129,7 @@ def coancestry_by_distance(finding: Finding) -> Chart:
     for rank, population in enumerate(carriers):
         axes = figure.add_subplot(rows, columns, rank + 1, xscale="log", ylim=(-0.2, 1.05))
         own = np.flatnonzero(owners == population)
-        part = own[partitions.shares_on_b[own].argmin()]
+        part = own[partitions.lacking_shares[own].argmin()]
         for other, colour, label in (
             (source, _OBSERVED, "with the source"),
             (part, _FITTED, "within"),

@@ -116,7 +116,7 @@ class Pairs:
             + (first + second - 2 * both_arrive) * (second_stays * (one - self.neutral))
         )
 
-    def neutral_on_b_allele(self, generations: Floats) -> Floats:
+    def neutral_carriers(self, generations: Floats) -> Floats:
         """For two lineages sampled on B, if B never left the pulse's share."""
         sampled = per_row(self.model.history.sampled)
         first, second = (self.stay(sampled[member] - self.split) for member in self.members)
@@ -169,5 +169,5 @@ def null_coancestry(model: Model, listing: np.ndarray, distances: Floats) -> Flo
     if not formulas.null_race_while_together:
         listed_later = np.where(listing[first] > listing[second], first, second)
         together = per_row(history.sampled[listed_later])
-    blocks[0][0] = pairs.neutral_on_b_allele(together)
+    blocks[0][0] = pairs.neutral_carriers(together)
     return pairs.assemble(blocks, *ties)

@@ -12,23 +12,20 @@ import numpy as np
 from shic import GeneticMap, Genotypes, Runtime, Sample, ShicError, parse_options, seeded_generator
 from shic.files import (
     Span,
-    is_eigenstrat,
-    read_all_populations,
     read_bed,
-    read_genetic_map,
     read_individuals,
-    read_populations,
 )
 from shic_introgression.cohort import Cohort
 from shic_introgression.counts_folder import file_in, read_counts, read_population_ages
 from shic_introgression.formulas import Formulas, named_formulas
 from shic_introgression.history import Floats, History, check_sample_ages, read_history
-from shic_introgression.locus import Locus, Unusable, locus_of
+from shic_introgression.locus import Empty, Locus, Unusable, locus_of
 from shic_introgression.neutral import Differences
-from shic_introgression.options import DATA, TimingOptions
+from shic_introgression.options import TimingOptions
 from shic_introgression.search import Search
 from shic_introgression.surface import Grid
 from shic_introgression.tables import read_coancestry, read_roles
+from shic_introgression.windows import Maps, parse_site, read_windows
 
 _WIDEST_SEARCH = 20
 """In flanks. Every replicate simulates the whole of it."""
@@ -104,9 +101,9 @@ def _read_counts_folder(options: TimingOptions, runtime: Runtime) -> Inputs:
     path = options.neutral_f or file_in(folder, "neutral_F.tsv")
     neutral, formulas = _ready_coancestry(path, history, options, runtime)
     grid = grid_for(history, options)
-    chrom, position = _parse_site(options.site)
+    chrom, position = parse_site(options.site)
     search = Search(start=position, end=position + 1, min_frequency=options.min_frequency)
-    genetic_map = _Maps.of(options).on(chrom)
+    genetic_map = _required(Maps.of(options).on(chrom), chrom)
     locus = read_counts(folder, history, search, genetic_map, grid.flank)
     return Inputs(
         history=history,
@@ -125,7 +122,7 @@ def _read_genotypes(options: TimingOptions, runtime: Runtime) -> Inputs:
     if options.neutral_f:
         neutral, formulas = _ready_coancestry(options.neutral_f, history, options, runtime)
     neutral_spans = read_bed(options.neutral_regions) if options.neutral_regions else []
-    spans, windows, neutral_windows = _read_windows(options, individuals, grid, neutral_spans)
+    spans, windows, neutral_windows = read_windows(options, individuals, grid, neutral_spans)
     if neutral_windows:
         neutral = _estimate_coancestry(neutral_windows, history, formulas, runtime)
     regions: list[tuple[Span, Locus | Unusable]] = []
@@ -157,127 +154,19 @@ def _history_of(individuals: tuple[Sample, ...], options: TimingOptions) -> Hist
     return read_history(graph, {name: float(np.mean(ages[name])) for name in ages}, roles)
 
 
-def _parse_site(text: str) -> tuple[str, int]:
-    chrom, _, position = text.strip().rpartition(":")
-    return chrom, parse_options(position, int)
-
-
-@attrs.frozen
-class _Maps:
-    rate: float | None
-    by_contig: dict[str, GeneticMap] | None
-
-    @classmethod
-    def of(cls, options: TimingOptions) -> _Maps:
-        if options.map:
-            return cls(None, read_genetic_map(options.map))
-        if options.recombination_rate or (
-            not options.input.is_dir() and is_eigenstrat(options.input)
-        ):
-            return cls(options.recombination_rate, None)
-        raise ShicError(
-            "Times are read from genetic distances. Give a map or a recombination_rate."
+def _required(genetic_map: GeneticMap | None, chrom: str) -> GeneticMap:
+    if genetic_map is None:
+        raise Unusable(
+            f"There are no genetic distances for the contig '{chrom}'. Give a map that covers it, "
+            "or a recombination_rate."
         )
-
-    def on(self, chrom: str, own: GeneticMap | None = None) -> GeneticMap:
-        """`own` is the map that came with the genotypes."""
-        if self.rate:
-            return GeneticMap.uniform(self.rate, 2**40)
-        if self.by_contig is not None:
-            lone = not chrom and len(self.by_contig) == 1
-            own = next(iter(self.by_contig.values())) if lone else self.by_contig.find(chrom)  # type: ignore[attr-defined]
-        if own is None or not own.total > 0:
-            raise ShicError(
-                f"There are no genetic distances for the contig '{chrom}'. Give a map that covers "
-                "it, or a recombination_rate."
-            )
-        return own
-
-
-def _spans(options: TimingOptions) -> list[Span]:
-    """Where to seek the site. With no contig named, the input's own contigs are taken."""
-    if options.site is not None:
-        chrom, position = _parse_site(options.site)
-        return [Span(chrom, position - 1, position)]
-    if options.region is not None:
-        return [Span.parse(options.region)]
-    if options.regions is not None:
-        shipped = options.regions.name.lower() == "table-s2" and not options.regions.exists()
-        return read_bed(DATA / "table-s2.bed" if shipped else options.regions)
-    return [Span("")]
-
-
-def _read_windows(
-    options: TimingOptions, individuals: tuple[Sample, ...], grid: Grid, neutral_spans: list[Span]
-) -> tuple[list[Span], list[Genotypes], list[Genotypes]]:
-    """The regions, each one's genotypes with their flanks and map, and the neutral genotypes."""
-
-    def read(path: Path, spans: list[Span]) -> list[Genotypes]:
-        return read_populations(path, individuals, spans, options.transversions) if spans else []
-
-    maps, spans = _Maps.of(options), _spans(options)
-    if not spans[0].chrom:
-        spans = _on_own_contigs(spans[0], options, individuals, neutral_spans)
-    own: list[GeneticMap | None] = [None] * len(spans)
-    if not options.map and not options.recombination_rate:
-        own = [genotypes.genetic_map for genotypes in read(options.input, spans)]
-    curves = [maps.on(span.chrom, curve) for span, curve in zip(spans, own, strict=True)]
-    flanked = [_flanked(span, curve, grid.flank) for span, curve in zip(spans, curves, strict=True)]
-    if options.neutral_input:
-        found = read(options.input, flanked) + read(options.neutral_input, neutral_spans)
-    else:
-        found = read(options.input, flanked + neutral_spans)
-    windows = [
-        attrs.evolve(one, genetic_map=curve) for one, curve in zip(found, curves, strict=False)
-    ]
-    spans = [_within(span, window) for span, window in zip(spans, windows, strict=True)]
-    return spans, windows, found[len(spans) :]
-
-
-def _on_own_contigs(
-    span: Span, options: TimingOptions, individuals: tuple[Sample, ...], neutral_spans: list[Span]
-) -> list[Span]:
-    """`span` on each contig that has data there, apart from neutral ones if any other does."""
-    contigs = read_all_populations(options.input, individuals, options.transversions)
-    if options.site is not None:
-        exact = [name for name, found in contigs.items() if span.start in found.positions]
-        names = exact or list(contigs)
-        if len(names) != 1:
-            raise ShicError(
-                f"{len(exact)} of the {len(contigs):,} contigs of {options.input} have a SNP at "
-                f"position {span.end:,}. Write the site as CHROM:POS."
-            )
-    else:
-        neutral = {one.chrom for one in neutral_spans}
-        names = [name for name in contigs if name not in neutral] or list(contigs)
-    if not names:
-        raise ShicError(f"{options.input} has no records. Check that it is the right file.")
-    return [attrs.evolve(span, chrom=name) for name in names]
-
-
-def _flanked(span: Span, curve: GeneticMap, flank: float) -> Span:
-    def position_at(morgans: float) -> float:
-        beyond = morgans - np.clip(morgans, curve.morgans[0], curve.morgans[-1])
-        return np.interp(morgans, curve.morgans, curve.positions) + beyond / curve.mean_rate
-
-    start, end = map(position_at, curve.at([span.start, span.end]) + np.array([-flank, flank]))
-    return Span(span.chrom, max(0, int(start)), min(Span.OPEN_END, int(end) + 1))
-
-
-def _within(span: Span, window: Genotypes) -> Span:
-    """Named, and with an open end closed at the last SNP."""
-    if span.end == Span.OPEN_END and len(window):
-        first, last = window.positions[[0, -1]].tolist()
-        span = attrs.evolve(span, start=max(span.start, first), end=max(last, span.start) + 1)
-    place = f"{span.start + 1}" + (f"-{span.end}" if span.end - span.start > 1 else "")
-    return attrs.evolve(span, name=span.name or f"{span.chrom}:{place}")
+    return genetic_map
 
 
 def _check_window(span: Span, window: Genotypes, grid: Grid) -> None:
     if not len(window):
-        raise Unusable(f"The input has no two-allele SNPs near {span.name}. Check the coordinates.")
-    assert window.genetic_map is not None
-    width = float(np.ptp(window.genetic_map.at([span.start, span.end])))
+        raise Empty(f"The input has no two-allele SNPs near {span.name}. Check the coordinates.")
+    width = float(np.ptp(_required(window.genetic_map, span.chrom).at([span.start, span.end])))
     if width > _WIDEST_SEARCH * grid.flank:
         raise Unusable(
             f"{span.name} spans {100 * width:.3g} cM, which is too wide to search for one selected "

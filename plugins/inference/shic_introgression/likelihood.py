@@ -74,7 +74,7 @@ def log_likelihoods(
         total -= 0.5 * _deviances(
             coancestry(groups.distances[start : start + step]),
             partitions.lineages,
-            partitions.shares_on_b,
+            partitions.lacking_shares,
             groups.bins[chosen] - start,
             groups.sites[chosen],
             groups.inverse_sizes[chosen],
@@ -87,7 +87,7 @@ def log_likelihoods(
 def partition_coancestry(matrix: Floats, partitions: Partitions) -> Floats:
     """From lineages to the observed partitions, on the first two axes."""
     rows = np.zeros((len(partitions.members), len(matrix)))
-    for side, weights in enumerate((1 - partitions.shares_on_b, partitions.shares_on_b)):
+    for side, weights in enumerate((1 - partitions.lacking_shares, partitions.lacking_shares)):
         rows[np.arange(len(rows)), partitions.lineages[:, side]] += weights
     return np.einsum("ia,jb,ab...->ij...", rows, rows, matrix, optimize=True)
 
@@ -140,7 +140,7 @@ def _pool(
 def _deviances(
     matrix: Floats,
     lineages: NDArray[np.int64],
-    shares_on_b: Floats,
+    lacking_shares: Floats,
     bins: NDArray[np.int64],
     sites: NDArray[np.int64],
     inverse_sizes: Floats,
@@ -162,7 +162,7 @@ def _deviances(
             one = observed[i]
             for j in range(i + 1):
                 other = observed[j]
-                _mix(matrix, bins[group], lineages, shares_on_b, one, other, covariance[i, j])
+                _mix(matrix, bins[group], lineages, lacking_shares, one, other, covariance[i, j])
                 for cell in range(cells):
                     spread[i, j, cell] = scatter[group, one, other]
             for cell in range(cells):
@@ -177,7 +177,7 @@ def _mix(
     matrix: Floats,
     distance: int,
     lineages: NDArray[np.int64],
-    shares_on_b: Floats,
+    lacking_shares: Floats,
     one: int,
     other: int,
     result: Floats,
@@ -187,8 +187,8 @@ def _mix(
         result[cell] = 0.0
     for side in range(2):
         for other_side in range(2):
-            weight = shares_on_b[one] if side else 1 - shares_on_b[one]
-            weight *= shares_on_b[other] if other_side else 1 - shares_on_b[other]
+            weight = lacking_shares[one] if side else 1 - lacking_shares[one]
+            weight *= lacking_shares[other] if other_side else 1 - lacking_shares[other]
             if weight > 0:
                 values = matrix[lineages[one, side], lineages[other, other_side], distance]
                 for cell in range(len(result)):

@@ -26,6 +26,10 @@ class Unusable(ShicError):
     """A region that cannot support an estimate. Other regions of the same run may."""
 
 
+class Empty(Unusable):
+    """A region that the input does not cover."""
+
+
 @attrs.frozen(kw_only=True, eq=False)
 class Locus:
     span: Span

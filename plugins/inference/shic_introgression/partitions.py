@@ -51,7 +51,7 @@ class Partitions:
                 places[part.population] = place
         return places
 
-    def has_b(self, population: int) -> bool:
+    def has_other_allele(self, population: int) -> bool:
         return bool(self.frequencies[population] < 1)
 
     @cached_property
@@ -66,11 +66,11 @@ class Partitions:
         )
 
     @cached_property
-    def shares_on_b(self) -> Floats:
+    def lacking_shares(self) -> Floats:
         """The chance that an allele read in each partition lies on a chromosome that has b."""
-        return np.array([self._share_on_b(part) for part in self.members])
+        return np.array([self._lacking_share(part) for part in self.members])
 
-    def _share_on_b(self, part: Partition) -> float:
+    def _lacking_share(self, part: Partition) -> float:
         if part.state in ("B", "b"):
             # Half of a pseudo-haploid's reads come from the chromosome that was not seen.
             unseen = self.frequencies[part.population] * self.carriers[part.population]

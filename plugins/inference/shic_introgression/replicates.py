@@ -134,13 +134,17 @@ def _neutral_batch(design: Design, seed: int, purpose: Purpose, batch: int) -> D
 
 
 def run_replicates(
-    procedures: Sequence[Procedure], draws: Sequence[Draw], runtime: Runtime, purpose: Purpose
+    procedures: Sequence[Procedure],
+    draws: Sequence[Draw],
+    runtime: Runtime,
+    purpose: Purpose,
+    label: str,
 ) -> list[list[Outcome]]:
     """For each procedure, an outcome for each draw. They share the first one's simulations."""
     numbered = list(enumerate(draws))
     batches = [numbered[start : start + _BATCH] for start in range(0, len(draws), _BATCH)]
     task = partial(_replicate_batch, procedures, runtime.seed, purpose)
-    rows = list(itertools.chain.from_iterable(runtime.map(task, batches, str(purpose[-1]))))
+    rows = list(itertools.chain.from_iterable(runtime.map(task, batches, label)))
     return [[row[rank] for row in rows] for rank in range(len(procedures))]
 
 

@@ -71,7 +71,7 @@ def method_section(inputs: Inputs, options: TimingOptions, populations: str) -> 
     ]
     if options.replicates:
         parts.append(
-            f"Each test and the interval were calibrated on {options.replicates:,} simulations of "
+            "Each test and the interval were calibrated on simulations of "
             "the graph, with the region's samples, map, site density and missing calls, and with "
             "the same search over sites. They hold as far as the graph does."
         )

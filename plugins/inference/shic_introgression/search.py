@@ -90,7 +90,7 @@ def looks_introgressed(data: PartitionedSites, history: History) -> bool:
     sums = Differences.of(data.counts[near] @ pools, sizes @ pools)
     if not sums.at_root[0, 1]:
         return True
-    on_allele = np.average(1 - partitions.shares_on_b, weights=sizes.sum(axis=0) * carrying)
+    on_allele = np.average(1 - partitions.lacking_shares, weights=sizes.sum(axis=0) * carrying)
     least = _LEAST_COANCESTRY * on_allele * history.source_coancestry
     return bool(1 - sums.between[0, 1] / sums.at_root[0, 1] >= least)
 

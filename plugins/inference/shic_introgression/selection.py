@@ -82,20 +82,20 @@ class _Lineages:
         return self.escapes[0] * through_wait, self.escapes[1] * through_wait
 
     @cached_property
-    def excess_on_b_allele(self) -> Floats:
+    def excess_carrying(self) -> Floats:
         """By background: the chance of being on B on leaving the trajectory, less B's frequency."""
         since = 1 - self.pairs.stay(self.sampled - self.follows_until)
         regained = per_row(self.partitions.frequencies) * since
         return np.stack([np.ones_like(regained), regained]) - self.sweeps.final_frequency
 
-    def on_b_allele(self, populations: np.ndarray, rested: Floats | float) -> Floats:
+    def carrying(self, populations: np.ndarray, rested: Floats | float) -> Floats:
         """By background: the chance of being on B, `rested` generations after the sweep's end."""
         whole_rest = np.maximum(0, self.follows_until[populations] - self.sweeps.end)
         memory = self.pairs.stay(whole_rest - rested)
-        return self.sweeps.final_frequency + self.excess_on_b_allele[:, populations] * memory
+        return self.sweeps.final_frequency + self.excess_carrying[:, populations] * memory
 
     def ties(self) -> tuple[Floats, Floats]:
-        on_allele = self.on_b_allele(np.arange(len(self.sampled)), 0)
+        on_allele = self.carrying(np.arange(len(self.sampled)), 0)
         tied, excluded = unselected_ties(self.pairs.stay(self.sampled))
         return (
             np.where(self.selected, on_allele * self.intact[0], tied),
@@ -108,7 +108,7 @@ def _unswept_pairs(lineages: _Lineages, blocks: Blocks) -> Blocks:
     first, second = pairs.members
     neither = ~lineages.selected[first] & ~lineages.selected[second]
     if formulas.unswept_race:
-        np.copyto(blocks[0][0], pairs.neutral_on_b_allele(pairs.split), where=neither)
+        np.copyto(blocks[0][0], pairs.neutral_carriers(pairs.split), where=neither)
     if not formulas.plain_unswept_pairs:
         intact = pairs.stay(lineages.sampled)
         slip = neither * (pairs.share * pairs.within_source * (intact[first] - intact[second]))
@@ -125,9 +125,9 @@ def _selected_pairs(lineages: _Lineages) -> Blocks:
     (both, first_only), (second_only, neither) = _through_rest(
         pairs, lineages.sweeps.final_frequency, rested, _at_sweep_end(lineages, together)
     )
-    seconds = lineages.on_b_allele(second, rested)
+    seconds = lineages.carrying(second, rested)
     blocks = []
-    for on_allele in lineages.on_b_allele(first, rested):
+    for on_allele in lineages.carrying(first, rested):
         if_second_off = neither + on_allele * (first_only - neither)
         gain = second_only + on_allele * (both - second_only) - if_second_off
         blocks.append([if_second_off + other * gain for other in seconds])
@@ -145,10 +145,10 @@ def _at_sweep_end(lineages: _Lineages, together: Floats) -> Blocks:
     if not pairs.model.formulas.oriented_pairs:
         first_only = second_only = (first_only + second_only) / 2
     neither = pairs.by_ancestry(via_other[first], via_other[second])
-    return [[_both_on_b_allele(lineages, together), first_only], [second_only, neither]]
+    return [[_both_carrying(lineages, together), first_only], [second_only, neither]]
 
 
-def _both_on_b_allele(lineages: _Lineages, together: Floats) -> Floats:
+def _both_carrying(lineages: _Lineages, together: Floats) -> Floats:
     pairs, sweeps, formulas = lineages.pairs, lineages.sweeps, lineages.pairs.model.formulas
     waited = np.minimum(together, sweeps.wait)
     apart = pairs.stay(sweeps.wait - waited)
@@ -188,7 +188,7 @@ def _through_rest(pairs: Pairs, frequency: float, rested: Floats, at_end: Blocks
 
 
 def _mix_in_donors(matrix: Floats, pairs: Pairs, partitions: Partitions) -> None:
-    """A recipient's B chromosomes descend from those of its donors. Latest recipients go last."""
+    """A recipient's B chromosomes descend from those of its donors."""
     history, formulas = pairs.model.history, pairs.model.formulas
     for recipient in dict.fromkeys(donation.recipient for donation in history.donations):
         received = [gift for gift in history.donations if gift.recipient == recipient]
@@ -202,7 +202,7 @@ def _mix_in_donors(matrix: Floats, pairs: Pairs, partitions: Partitions) -> None
         if not formulas.any_crossover_leaves_donor:
             lag *= 1 - partitions.final_frequency
         kept = pairs.stay(lag)
-        other = recipient + len(history.admixed) * partitions.has_b(recipient)
+        other = recipient + len(history.admixed) * partitions.has_other_allele(recipient)
         for view in (matrix, matrix.swapaxes(0, 1)):
             inherited = (1 - shares.sum()) * view[recipient]
             for gift, share in zip(carrying, shares, strict=True):

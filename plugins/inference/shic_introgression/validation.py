@@ -54,7 +54,7 @@ def infer(context: InferenceContext, options: ValidationOptions) -> Inference:
     }
     draws["paper"] = [partial(_always, one) for one in paper.paper_episodes(history, options.scale)]
     outcomes = {
-        label: run_replicates(procedures, drawn, context.runtime, (label,))
+        label: run_replicates(procedures, drawn, context.runtime, (label,), label)
         for label, drawn in draws.items()
     }
     rows = [
