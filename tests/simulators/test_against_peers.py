@@ -6,6 +6,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_predict
 
+import shic
 from shic import GeneticMap, Sweep, Trajectory, TrajectorySelection
 from shic.files import read_ms
 from support import sim_scenarios as sim
@@ -91,3 +92,22 @@ def test_splits_pulses_migration_and_ancient_samples_agree_with_msprime():
     assert_agree("admixed", divergences(neutral, 3000), theirs)
     drifting = neutral.with_selection(TrajectorySelection(position=0, sampler=neutral_trajectory))
     assert_agree("admixed, with a neutral trajectory", divergences(drifting, 2000), theirs)
+
+
+@sim.needs_discoal
+def test_one_experiment_runs_on_all_three_simulators(tmp_path):
+    (tmp_path / "three.yaml").write_text(f"""
+simulation: {{window: 550kb, chromosomes: 20, selection_coefficient: 0.02, replicates: 100}}
+methods: [{{name: two, classifier: shic, classes: [hard, neutral]}}]
+models: []
+test_sets:
+  builtin: {{simulator: builtin}}
+  msprime: {{simulator: msprime}}
+  discoal: {{simulator: {{name: discoal, executable: {sim.DISCOAL}}}}}
+""")
+    shic.run(tmp_path / "three.yaml", tmp_path / "out", jobs=1, quiet=True)
+    rows = [row.split("\t") for row in (tmp_path / "out/metrics.tsv").read_text().splitlines()]
+    aucs = {row[1]: float(row[4]) for row in rows if row[2] == "hard_vs_neutral"}
+    print(f"\nAUC by simulator: {aucs}")
+    assert aucs.keys() == {"builtin", "msprime", "discoal"}
+    assert min(aucs.values()) > 0.95

@@ -76,4 +76,6 @@ def test_size_changes_during_a_sweep(shared, name, durations):
 def test_other_sweeps(name, demography, changes, durations):
     scenario = sim.scenario(demography, 1000, 200, selection=attrs.evolve(SWEEP, **changes))
     expected = expected_diversity(scenario, durations, paths=800)
-    assert_close(name, mean_diversity(scenario, 3000), expected)
+    # Sweeps that must be timed cost ten times as much.
+    count = 3000 if demography is DATED_ISLANDS else 15_000
+    assert_close(name, mean_diversity(scenario, count), expected)

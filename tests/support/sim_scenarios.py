@@ -110,12 +110,13 @@ def divergences(genotypes, sample_sets):
 
 
 def nine_statistics(all_genotypes, length=LENGTH):
-    """Replicates by statistics by subwindows."""
+    """Replicates by statistics by subwindows, as totals."""
     registry = shic.Registry()
     statistics = tuple(registry.get(shic.Statistic, name) for name in NINE)
     features = shic.FeatureSet(statistics=statistics, window=length, subwindows=SUBWINDOWS)
     rows = [features.of_window(genotypes) for genotypes in all_genotypes]
-    return np.reshape(rows, (len(rows), len(NINE), SUBWINDOWS))
+    scales = [[features.subwindow_length**one.site_power] for one in statistics]
+    return np.reshape(rows, (len(rows), len(NINE), SUBWINDOWS)) * scales
 
 
 def standard_scores(values, others):
