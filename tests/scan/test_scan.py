@@ -212,3 +212,15 @@ def test_names_with_markup_stay_text_in_a_browser(tmp_path, contigs):
     assert all(name in page.text for name in (contig, gene, sample))
     assert not page.tags.keys() & {"script", "i", "u"}
     assert page.tags["img"] >= 6
+
+
+def test_a_third_of_the_training_sweeps_are_still_under_way(scanned, registry):
+    given = summary_of(scanned)["model"]["simulations"]
+    priors = shic.parse_options(
+        {key: given[key] for key in given.keys() - {"imperfections", "simulator"}}, shic.Priors
+    )
+    hard, rng = registry.get(shic.RegionClass, "hard"), np.random.default_rng(1)
+    sweeps = [hard.call(hard.draw, rng, priors).selection for _ in range(600)]
+    ongoing = [sweep for sweep in sweeps if sweep.final_frequency < 1]
+    assert len(ongoing) == pytest.approx(200, abs=40)
+    assert all(sweep.end_time == 0 and sweep.final_frequency >= 0.5 for sweep in ongoing)

@@ -87,6 +87,12 @@ class Priors:
     final_frequency: Prior = _prior(
         Uniform(0.2, 0.99), "It is the frequency at which a partial sweep stops.", 1, False
     )
+    ongoing_share: float = option(
+        0.0,
+        help="The share of hard and soft sweeps that are still under way, at 'final_frequency'.",
+        at_least=0,
+        at_most=1,
+    )
     centred: bool = option(False, help="Put selection at the exact centre of its subwindow.")
 
     def __attrs_post_init__(self) -> None:

@@ -87,13 +87,12 @@ def _train(
 ) -> list[tuple[list[Contig], Model, Fit]]:
     """A model for each group of ploidies, such as autosomes and a mixed-sex X."""
     trained: list[tuple[list[Contig], Model, Fit]] = []
-    fitting = options.fitting
     for contigs in scan_models.ploidy_groups(genome):
         if trained:
             runtime.tell(f"Other ploidies on {_names(contigs)} need a model of their own.")
         try:
             model, fit = scan_models.train_for(
-                genome, contigs, fitting, plan, options.null_replicates, registry, cache, runtime
+                genome, contigs, options, plan, registry, cache, runtime
             )
         except ShicError as error:
             if not trained:
@@ -101,7 +100,8 @@ def _train(
             runtime.warn("contigs_not_scanned", f"No calls on {_names(contigs)}. {error}")
             continue
         trained.append((contigs, model, fit))
-        fitting = attrs.evolve(fitting, window=fit.priors.window)
+        same_window = attrs.evolve(options.fitting, window=fit.priors.window)
+        options = attrs.evolve(options, fitting=same_window)
     return trained
 
 

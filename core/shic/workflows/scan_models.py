@@ -15,6 +15,7 @@ from shic.calls.windows import require_callable_windows
 from shic.components.defaults import DEFAULTS
 from shic.components.kinds import Simulator
 from shic.components.registry import Registry
+from shic.data.distributions import Uniform
 from shic.data.genotypes import Samples
 from shic.data.priors import Priors
 from shic.files import Contig, Genome, ReadOptions
@@ -29,6 +30,8 @@ from shic.workflows.scan_options import ScanOptions
 
 _VALIDATION_REPLICATES = 300
 _NULL_REPLICATES = 4000
+_ONGOING_SHARE = 0.33
+_LEAST_ONGOING_FREQUENCY, _MOST_FREQUENCY = 0.5, 0.99
 
 
 @attrs.frozen(eq=False)
@@ -71,21 +74,20 @@ def ploidy_groups(genome: Genome) -> list[list[Contig]]:
 def train_for(
     genome: Genome,
     contigs: Sequence[Contig],
-    fitting: FitOptions,
+    options: ScanOptions,
     plan: TrainingPlan,
-    null_replicates: int | None,
     registry: Registry,
     cache: Cache,
     runtime: Runtime,
 ) -> tuple[Model, Fit]:
-    samples = contigs[0].samples
+    samples, fitting = contigs[0].samples, options.fitting
     method = plan.method.for_data(samples.phased, genome.polarised, registry, runtime.tell)
     missing_flanks = method.classifier.missing_flanks
     fit = fit_simulations(
         genome, contigs, fitting, plan.simulator, runtime, missing_flanks, priors=plan.priors
     )
     simulations = Simulations(
-        priors=fit.priors,
+        priors=_with_ongoing_sweeps(fit.priors, plan, options.ongoing_share),
         simulator=plan.simulator,
         imperfections=fit.imperfections,
         seed=runtime.seed,
@@ -98,13 +100,29 @@ def train_for(
     each = method.replicates or plan.replicates or method.classifier.replicates
     runtime.tell(f"Training the method '{method.name}' on {each:,} replicates of each class.")
     model = train_model(method, features, simulations, each, cache, runtime)
-    nulls = null_replicates or max(min(_NULL_REPLICATES, 4 * each), 100)
+    nulls = options.null_replicates or max(min(_NULL_REPLICATES, 4 * each), 100)
     checks = min(_VALIDATION_REPLICATES, each)
     model = calibrate_model(model, simulations, checks, nulls, cache, runtime)
     assumptions = attrs.evolve(
         model.assumptions, natural_units=fit.natural_units, reference_size=fit.reference_size
     )
     return attrs.evolve(model, assumptions=assumptions), fit
+
+
+def _with_ongoing_sweeps(priors: Priors, plan: TrainingPlan, share: float | None) -> Priors:
+    """Real sweeps need not have finished, and a model that never saw such a one misses many."""
+    if plan.priors is not None:
+        return priors if share is None else attrs.evolve(priors, ongoing_share=share)
+    # A user's own list of classes may tell partial sweeps from complete ones.
+    names = tuple(one.name for one in plan.method.classes)
+    if share is None and names != plan.method.classifier.classes:
+        return priors
+    least = min(max(_LEAST_ONGOING_FREQUENCY, priors.start_frequency.high), _MOST_FREQUENCY)
+    return attrs.evolve(
+        priors,
+        ongoing_share=_ONGOING_SHARE if share is None else share,
+        final_frequency=Uniform(least, _MOST_FREQUENCY),
+    )
 
 
 def reading_for(model: Model, options: ScanOptions) -> ReadOptions:
@@ -132,8 +150,8 @@ def _training_options(options: ScanOptions) -> list[str]:
     defaults: Mapping[str, object] = plain_settings(FitOptions())
     given = plain_settings(options.fitting)
     changed = [key for key in given if key != "window" and given[key] != defaults[key]]
-    own = ("method", "classes", "simulator", "replicates", "null_replicates")
-    return changed + [key for key in own if getattr(options, key)]
+    own = ("method", "classes", "ongoing_share", "simulator", "replicates", "null_replicates")
+    return changed + [key for key in own if getattr(options, key) not in (None, ())]
 
 
 def mismatch(model: Model, samples: Samples, polarised: bool) -> str | None:

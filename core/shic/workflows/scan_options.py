@@ -25,6 +25,13 @@ class ScanOptions:
         None, help="The method to train: 'default', 'shic' for the paper's, or a plugin's."
     )
     classes: tuple[Choice, ...] = option((), help="The classes, if not the method's own.")
+    ongoing_share: float | None = option(
+        None,
+        help="The share of training sweeps that are still under way. [default: a third, or none "
+        "with --classes]",
+        at_least=0,
+        at_most=1,
+    )
     simulator: Choice | None = option(None, help="The simulator to train with.")
     replicates: int | None = option(
         None,

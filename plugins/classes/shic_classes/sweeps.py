@@ -34,6 +34,7 @@ def draw_sweep(
 ) -> Scenario:
     """A hard sweep, or with `options` a soft one. A partial sweep is still under way."""
     scenario = priors.draw_neutral(rng)
+    partial = partial or (priors.ongoing_share > 0 and rng.random() < priors.ongoing_share)
     sweep = Sweep(
         position=priors.draw_position(rng, linked),
         s=priors.selection_coefficient.draw(rng),
