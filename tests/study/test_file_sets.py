@@ -5,7 +5,7 @@ import pytest
 
 import shic
 from shic import ShicError
-from shic.files import ms_text, write_fvec
+from shic.files import ms_text, write_fvec, write_vcf
 from shic.pipeline.model_file import load_model
 from support.study_runs import BASE, metrics, rows, run, without_figures
 from support.study_toy import simulate
@@ -65,6 +65,20 @@ def test_a_model_from_files_is_saved_for_scans(tmp_path, kind, chromosomes):
     assert model.assumptions.chromosomes == chromosomes
     assert model.has_neutral_reference == (kind == "ms")
     assert len(model.validation.null_scores) == 14
+
+
+@pytest.mark.parametrize("kind", ["ms", "fvec"])
+def test_a_model_from_files_scans_and_the_run_can_be_repeated(tmp_path, monkeypatch, kind):
+    monkeypatch.setattr("shic.report.html.write_report", lambda *given: None)
+    long = shic.Priors(window=55_000, chromosomes=6).draw_neutral(np.random.default_rng(1))
+    genome = simulate(long.with_selection(shic.Sweep(position=30_500, s=1)), 1)
+    write_vcf(tmp_path / "a.vcf", {"1": genome})
+    first = run_on(tmp_path, kind, "simulation.chromosomes=6", vcf=tmp_path / "a.vcf")
+    windows = {row["start"]: row["class"] for row in rows(tmp_path / "out/windows.tsv")}
+    assert windows["30000"] == "hard"
+    assert "few_null_replicates" in [warning["code"] for warning in first.summary["warnings"]]
+    again = shic.run(tmp_path / "out/resolved.yaml", tmp_path / "again", jobs=1, quiet=True)
+    assert "identical to the earlier run's. Nothing recorded" in again.summary["notes"][-1]
 
 
 def test_a_changed_file_is_read_again_and_named(tmp_path):
