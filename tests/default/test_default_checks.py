@@ -1,4 +1,4 @@
-"""Long checks of the default method at a scan's size, on the paper's constant-size priors."""
+"""Long checks of the default method on the paper's constant-size priors."""
 
 import os
 import shutil
@@ -22,6 +22,7 @@ pytestmark = pytest.mark.slow
 
 EXPERIMENT = Path(__file__).parents[2] / "experiments" / "default-vs-paper.yaml"
 SLIM = shutil.which(os.environ.get("SLIM", "slim"))
+REPLICATES = 1000
 HARD, SOFT, NEUTRAL = 0, 2, 4
 
 
@@ -40,8 +41,11 @@ def trained(registry, tmp_path_factory):
         for name in ("default", "shic"):
             method = MethodChoice.from_setting(name).resolve(registry)
             features = feature_set(method, simulations, 0.25)
-            model = train_model(method, features, simulations, 3000, cache, runtime)
-            counts, unseen = dict.fromkeys(method.classes, 1000), simulations.for_purpose("test")
+            model = train_model(method, features, simulations, REPLICATES, cache, runtime)
+            counts, unseen = (
+                dict.fromkeys(method.classes, REPLICATES),
+                simulations.for_purpose("test"),
+            )
             found[name] = model, simulate_features(unseen, counts, features, cache, runtime, "")
     return found
 

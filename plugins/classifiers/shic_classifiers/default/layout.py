@@ -64,17 +64,17 @@ class Layout:
         scaled = np.clip((np.arcsinh(tracks / unit) - mean) * gain, -_CLIP, _CLIP)
         if weights.shape[1] == self.places:
             return scaled, weights
-        weights = weights.reshape(len(rows), self.places, -1)
-        sums = (scaled.reshape(len(rows), self.channels, self.places, -1) * weights[:, None]).sum(3)
-        totals = np.maximum(weights.sum(2), _LEAST_ACCESSIBLE)
-        return sums / totals[:, None], np.asarray(weights.mean(2))
+        parts: Floats = weights.reshape(len(rows), self.places, -1)
+        sums = (scaled.reshape(len(rows), self.channels, self.places, -1) * parts[:, None]).sum(3)
+        totals = np.maximum(parts.sum(2), _LEAST_ACCESSIBLE)
+        return sums / totals[:, None], np.asarray(parts.mean(2))
 
     def _tracks(self, rows: Floats) -> tuple[Floats, Floats]:
         rows = np.asarray(rows, np.float32)
         tracks = np.take(rows, self._sources, axis=1)
         missing = ~np.isfinite(tracks)
         tracks[missing] = 0
-        weights = (~missing.any(axis=1)).astype(np.float32)
+        weights = np.array(~missing.any(axis=1), np.float32)
         if self._accessible is not None:
             shares = np.take(rows, self._accessible, axis=1)
             weights *= np.where(shares >= _LEAST_ACCESSIBLE, shares, 0)

@@ -113,14 +113,14 @@ def loss_gradients(design: Design, weights: Weights, batch: Examples) -> Weights
     """Of the mean negative log posterior of class and place, and of the parameters there."""
     done = design.forward(weights, batch.tracks, batch.observed)
     of_logits = _class_errors(design.log_likelihoods(weights, done.outputs), design.priors, batch)
-    of_outputs: Array = np.zeros_like(done.outputs)
+    of_outputs = np.zeros_like(done.outputs)
     for label, output in enumerate(design.class_outputs):
         of_outputs[output] += of_logits[label]
     rows = np.arange(len(batch.labels))
     of_coefficients = _parameter_errors(done.outputs[:, rows, batch.places], batch)
     of_outputs[-len(of_coefficients) :, rows, batch.places] = of_coefficients
     of_sides = of_logits.sum(axis=1) @ np.eye(SIDES, dtype=np.float32)[design.sides]
-    gradients = design.network.gradients(weights, done, of_outputs / len(rows))
+    gradients = design.network.gradients(weights, done, of_outputs / np.float32(len(rows)))
     return gradients | {"side_bias": of_sides / len(rows)}
 
 
