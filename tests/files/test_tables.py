@@ -123,6 +123,18 @@ def test_individuals(file):
         read_individuals(file("a,EF,250\nb,EF,NA\n"))
 
 
+def test_an_age_with_a_thousands_mark_is_never_read_as_a_fraction(file):
+    assert read_individuals(file("a;EF;1,550\nb;EF;167\n"))[0].age == 1550
+    assert read_individuals(file("a;EF;1.550\nb;EF;16.5\n"))[0].age == 1.55
+    with pytest.raises(ShicError, match="thousands mark"):
+        read_individuals(file("a;EF;1.550\nb;EF;167\n"))
+
+
+def test_a_spreadsheet_error_is_not_a_comment(file):
+    read = read_individuals(file("# a comment\na,EF\n#DIV/0!,EF\n"))
+    assert [one.name for one in read] == ["a", "#DIV/0!"]
+
+
 @pytest.mark.parametrize("text", ["1:5", "1:9-5", "1:a-b"])
 def test_bad_regions(text):
     with pytest.raises(ShicError, match="region"):

@@ -26,7 +26,7 @@ _PANEL = (
 _INDIVIDUALS = (
     Column("individual", aliases=("sample", *_NAME_HEADINGS)),
     Column("population", aliases=_POPULATION_HEADINGS),
-    Column("age", float, ("age (generations)", "generations", "sample time", "time"), False),
+    Column("age", float, ("age (generations)", "generations", "sample time", "time"), False, True),
     Column("ploidy", required=False),
     Column("phased", aliases=("phase",), required=False),
 )

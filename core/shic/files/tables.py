@@ -23,7 +23,8 @@ _TEXT = np.dtypes.StringDType()
 _LINES_AT_ONCE = 2000
 _LINES_SAMPLED = 50
 _MOST_TITLE_ROWS = 30
-_NOT_DATA = re.compile(r"\"?(#|track\s+\w+=|track\W*$|browser\s|sep=.$)")
+# A spreadsheet's error, such as #REF!, is a faulty cell and not a comment.
+_NOT_DATA = re.compile(r"\"?(#(?![A-Z]+(/0)?[!?]|N/A\b)|track\s+\w+=|track\W*$|browser\s|sep=.$)")
 _EMPTY = re.compile(r"[\s,;\"\x1a]*$")
 _ABSENT = {"", ".", "na", "nan", "n/a", "#n/a"}
 
@@ -35,6 +36,8 @@ class Column:
     """`str`, `int` or `float`."""
     aliases: tuple[str, ...] = ()
     required: bool = True
+    usually_whole: bool = False
+    """Then 1.550 is ambiguous, and 1,550 is not."""
 
     def place_in(self, header: Sequence[str]) -> int | None:
         headings = [heading_key(cell) for cell in header]
@@ -72,7 +75,7 @@ class TextTable:
         cells = self.text(name)
         if column.kind is str:
             return cells.tolist()
-        numbers = self.numbers(place, whole=column.kind is int)
+        numbers = self.numbers(place, whole=column.kind is int or column.usually_whole)
         faulty = ~np.isfinite(numbers) if column.required else np.isinf(numbers)
         if column.kind is int:
             faulty |= ~(np.abs(numbers) < 2**53) | (numbers != np.round(numbers))
