@@ -26,7 +26,7 @@ from shic_introgression.trajectories import Episode
 pytestmark = pytest.mark.slow
 
 SCALE, LENGTH, SITE = 10, 1_000_000, 500_000
-SLIM_RUNS, OWN_RUNS = 40, 120
+OWN_RUNS = 200
 
 
 def rescaled_history():
@@ -126,9 +126,9 @@ def slim_cohort(slim, design, episode, folder, seed):
 
 
 def summaries(procedure, cohort, is_selected, rng):
-    """None unless B is common, which stands for the conditioning in both simulators."""
+    """None unless B survived and is common today: one condition for both simulators."""
     frequencies = cohort.frequencies[is_selected][0]
-    if frequencies[[0, 2]].min() < 0.2:
+    if np.delete(frequencies[:-2], 1).min() == 0 or frequencies[[0, 2]].min() < 0.2:
         return None
     surface = procedure.analyse(cohort, is_selected, rng)
     if surface is None:
@@ -152,8 +152,10 @@ def summaries(procedure, cohort, is_selected, rng):
     }
 
 
-@pytest.mark.parametrize("wait", [0, 60])
-def test_replicates_and_their_estimates_agree_with_slim(wait, registry, runtime, tmp_path):
+@pytest.mark.parametrize(("wait", "slim_runs"), [(0, 60), (60, 140)])
+def test_replicates_and_their_estimates_agree_with_slim(
+    wait, slim_runs, registry, runtime, tmp_path
+):
     slim = os.environ.get("SHIC_SLIM") or shutil.which("slim")
     if slim is None:
         pytest.skip("SLiM 5 is not on PATH, and SHIC_SLIM does not name it")
@@ -175,7 +177,7 @@ def test_replicates_and_their_estimates_agree_with_slim(wait, registry, runtime,
         search=Search(start=SITE, end=SITE + 1),
     )
     episode = Episode(s=0.1, wait=wait, duration=45, populations=history.admixed)
-    theirs = (slim_cohort(slim, design, episode, tmp_path, n + 1) for n in range(SLIM_RUNS))
+    theirs = (slim_cohort(slim, design, episode, tmp_path, n + 1) for n in range(slim_runs))
     ours = (design.complete(rng, episode, SITE) for _ in range(OWN_RUNS))
     theirs, ours = (
         list(filter(None, (summaries(procedure, *one, rng) for one in runs)))

@@ -85,7 +85,7 @@ def test_rare_alleles_and_the_neutral_matrix_decide_how_often_t_b_is_0(shared, r
         ):
             surface = likelihood_surface(model, grid, search.partitioned(cohort, used)[0])
             zeros.setdefault(label, []).append(surface.wait == 0)
-    shares = {label: np.mean(found) for label, found in zeros.items()}
+    shares = {label: float(np.mean(found)) for label, found in zeros.items()}
     print(shares)
     graphs, authors, fewest, most = shares.values()
     assert fewest + 0.1 < authors < min(graphs, most) - 0.1

@@ -19,7 +19,7 @@ from shic_introgression.simulation import Panel, spectrum_of
 from shic_introgression.tables import POPULATION, rows_for
 
 _PARTITIONS = (Column("partition"), POPULATION, Column("class"), Column("n", int))
-_AGE = Column("age", float, ("sample time", "generations", "time"))
+_AGE = Column("age", float, ("sample time", "generations", "time"), usually_whole=True)
 
 
 def file_in(folder: Path, name: str) -> Path:
