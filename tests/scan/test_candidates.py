@@ -6,11 +6,12 @@ import pytest
 from shic.calls.candidates import rank_peaks
 
 
-def calls_of(selected, p_values, contig_index=None):
+def calls_of(selected, p_values, contig_index=None, neutral=0.1):
     selected = np.array(selected, float)
     index = np.zeros(len(selected), int) if contig_index is None else np.array(contig_index)
     return SimpleNamespace(
         selected=selected,
+        neutral=np.full(len(selected), neutral),
         called=~np.isnan(selected),
         p_values=np.array(p_values, float),
         tiling=SimpleNamespace(contig_index=index, contigs=range(index.max() + 1)),
@@ -31,3 +32,9 @@ def test_near_peaks_merge_but_not_across_contigs():
     selected = [0.9, 0, 0, 0, 0.8, 0.8, np.nan, 0.7]
     peaks = rank_peaks([calls_of(selected, [0.01] * 8, [0] * 5 + [1] * 3)])
     assert [list(peak.rows) for peak in peaks] == [[0], [4], [5, 6, 7]]
+
+
+def test_peaks_in_one_wide_footprint_are_one_candidate():
+    selected = [0.9, 0, 0, 0, 0.8]
+    (only,) = rank_peaks([calls_of(selected, [0.01] * 5, neutral=0.001)])
+    assert only.rows == range(5)

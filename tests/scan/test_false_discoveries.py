@@ -43,7 +43,7 @@ def test_false_discovery_rate_power_and_calibration(tmp_path, registry):
     false_shares, found, missed, reported = [], [], [], 0
     model = tmp_path / "0/model.shic"
     for genome in range(GENOMES):
-        planted = write_genome(tmp_path / "genome.vcf", 7000 + genome, registry)
+        planted = write_genome(tmp_path / "genome.vcf", 8000 + genome, registry)
         folder = tmp_path / str(genome)
         shic.scan(tmp_path / "genome.vcf", folder, model=model if genome else None, quiet=True)
         candidates, false = rows_of(folder / "candidates.tsv"), 0

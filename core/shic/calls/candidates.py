@@ -6,9 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
 from shic.calls.windows import Calls
 from shic.pipeline.calibration import Floats, q_values
+
+_PLAINLY_NOT_NEUTRAL = 0.05
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -96,11 +99,19 @@ def _peaks(calls: Calls) -> Iterator[Candidate]:
         if to_nearest_peak[peak] <= clearance:
             continue
         contig = bounds[contig_index[peak] : contig_index[peak] + 2]
-        near = np.arange(*np.clip([peak - window // 2, peak + window // 2 + 1], *contig))
-        joins = (to_nearest_peak[near] > clearance) & (selected[near] >= selected[peak] / 2)
+        near = np.arange(*np.clip([peak - window, peak + window + 1], *contig))
+        joins = _is_in_footprint(near, peak, calls) & (selected[near] >= selected[peak] / 2)
+        joins &= to_nearest_peak[near] > clearance
         first, end = int(near[joins][0]), int(near[joins][-1]) + 1
         near = np.arange(*np.clip([first - window, end + window], *contig))
         distances = np.abs(near - np.clip(near, first, end - 1))
         to_nearest_peak[near] = np.minimum(to_nearest_peak[near], distances)
         p_value = float(np.nanmin(calls.p_values[first:end]))
         yield Candidate(calls=calls, peak=peak, rows=range(first, end), p_value=p_value)
+
+
+def _is_in_footprint(rows: NDArray[np.int64], peak: int, calls: Calls) -> NDArray[np.bool_]:
+    """Within half a window of the peak, or joined to it by subwindows that are not neutral."""
+    breaks = np.cumsum(calls.neutral[rows] > _PLAINLY_NOT_NEUTRAL)
+    is_close = np.abs(rows - peak) <= calls.model.features.subwindows // 2
+    return is_close | (breaks == breaks[peak - rows[0]])

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from shic.base.errors import ShicError
 from shic.calls.tiling import TiledContig, Tiling
 from shic.data.intervals import Intervals
-from shic.pipeline.calibration import Floats, selected_share
+from shic.pipeline.calibration import Floats, neutral_share, selected_share
 from shic.pipeline.features import FeatureSet
 from shic.pipeline.model import Model
 
@@ -36,6 +36,7 @@ class Calls:
     probabilities: Floats
     selected: Floats
     """The probability of any selected class."""
+    neutral: Floats
     p_values: Floats
     statistics: Floats
     """The subwindow's own value of each plain statistic."""
@@ -90,6 +91,7 @@ def call_windows(model: Model, tiling: Tiling) -> Calls:
         reasons=np.where(np.isnan(joined[:, 0]), uncalled_reasons(tiling), CALLED),
         probabilities=joined,
         selected=selected_share(joined, model.method.classes),
+        neutral=neutral_share(joined, model.method.classes),
         p_values=model.p_values(joined),
         statistics=np.concatenate(statistics),
     )

@@ -46,13 +46,17 @@ def selected_share(probabilities: Floats, classes: Sequence[RegionClass]) -> Flo
     return probabilities[:, [one.is_selected for one in classes]].sum(axis=1)
 
 
+def neutral_share(probabilities: Floats, classes: Sequence[RegionClass]) -> Floats:
+    return probabilities[:, [one.is_neutral for one in classes]].sum(axis=1)
+
+
 def evidence(probabilities: Floats, classes: Sequence[RegionClass]) -> Floats:
     """The log odds of selection against neutrality.
 
     Linked classes are on neither side. A sweep on a subwindow's edge splits its probability with
     them, and would otherwise never be significant.
     """
-    neutral = probabilities[:, [one.is_neutral for one in classes]].sum(axis=1)
+    neutral = neutral_share(probabilities, classes)
     return np.log(selected_share(probabilities, classes)) - np.log(neutral)
 
 
