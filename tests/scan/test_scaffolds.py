@@ -1,10 +1,10 @@
 import attrs
 import numpy as np
 import pytest
-from support.scanning import simulate_contig, summary_of
 
 import shic
 from shic.files import write_vcf
+from support.scanning import simulate_contig, summary_of
 
 
 @pytest.mark.slow

@@ -30,7 +30,8 @@ from shic.workflows.common import split_options, warn_of_broken_plugins
 from shic.workflows.infer import infer_into
 from shic.workflows.results import Findings, Results, publish, versions
 from shic.workflows.run_options import ExperimentOptions
-from shic.workflows.scan import TrainingPlan, scan_into
+from shic.workflows.scan import scan_into
+from shic.workflows.scan_models import TrainingPlan
 from shic.workflows.scan_options import ScanOptions
 
 _RESOLVED = "resolved.yaml"

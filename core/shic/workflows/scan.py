@@ -10,32 +10,23 @@ from typing import Any
 import attrs
 
 from shic.base.errors import ShicError
-from shic.base.options import plain_settings
-from shic.base.outputs import staged_folder, write_table
-from shic.base.page import ReportSection
+from shic.base.outputs import staged_folder
 from shic.base.runtime import Runtime
-from shic.base.yaml_file import yaml_text
-from shic.calls import tables
-from shic.calls.candidates import Candidate, rank_peaks
 from shic.calls.doubts import warn_of_doubts
 from shic.calls.tiling import measure_contigs, tile_contigs
 from shic.calls.windows import Calls, call_windows, require_callable_windows
-from shic.components.choice import Choice
 from shic.components.registry import Registry
-from shic.files import Contig, Genes, Genome, read_genes, read_genome
+from shic.files import Contig, Genome, read_genes, read_genome
 from shic.pipeline.cache import Cache
 from shic.pipeline.model import Model
 from shic.pipeline.model_file import load_model, save_model
-from shic.report import scan_charts, scan_sections
-from shic.study.metrics import held_out_metrics
 from shic.survey.fit import Fit
 from shic.workflows import scan_models
 from shic.workflows.common import split_options, warn_of_broken_plugins
 from shic.workflows.results import Findings, Results, publish
 from shic.workflows.scan_models import TrainingPlan
 from shic.workflows.scan_options import ScanOptions
-
-__all__ = ["TrainingPlan", "scan", "scan_into"]
+from shic.workflows.scan_results import write_experiment, write_results
 
 _UNFINISHED_WORK = ".shic-batches"
 
@@ -66,15 +57,15 @@ def scan_into(
         model = load_model(options.model, registry, runtime.jobs)
         with read_genome(options.vcf, scan_models.reading_for(model, options), runtime) as genome:
             groups = [_call(genome, _fitting_contigs(genome, model, runtime), model, runtime)]
-            return _conclude(folder, genome, groups, None, genes, options, runtime)
+            return write_results(folder, genome, groups, None, genes, options, runtime)
     plan = scan_models.plan_training(options, registry, plan)
     with read_genome(options.vcf, options.reading, runtime) as genome:
         trained = _train(genome, options, plan, registry, cache, runtime)
         groups = [_call(genome, contigs, model, runtime) for contigs, model, _ in trained]
         for number, calls in enumerate(groups, start=1):
             save_model(calls.model, folder / f"model{f'-{number}' if number > 1 else ''}.shic")
-        _write_experiment(folder, groups[0].model, plan, options, runtime)
-        return _conclude(folder, genome, groups, trained[0][2], genes, options, runtime)
+        write_experiment(folder, groups[0].model, plan, options, runtime)
+        return write_results(folder, genome, groups, trained[0][2], genes, options, runtime)
 
 
 def _train(
@@ -131,104 +122,3 @@ def _call(genome: Genome, contigs: Sequence[Contig], model: Model, runtime: Runt
     calls = call_windows(model, measure_contigs(tiled, features, runtime))
     warn_of_doubts(calls, runtime)
     return calls
-
-
-def _write_experiment(
-    folder: Path, model: Model, plan: TrainingPlan, options: ScanOptions, runtime: Runtime
-) -> None:
-    method = plan.method
-    unset = plain_settings(ScanOptions(vcf=Path()))
-    kept = {"vcf", "genes", "fdr", "min_accessible", "null_replicates"}
-    kept |= plain_settings(options.reading).keys()
-    given = plain_settings(options)
-    plugins = getattr(runtime.options, "plugin", ())
-    experiment = {
-        "seed": runtime.seed,
-        **({"plugins": plugins} if plugins else {}),
-        "simulation": model.assumptions.simulations,
-        "methods": [
-            {
-                "name": method.name,
-                "classifier": Choice.of(method.classifier),
-                "statistics": [Choice.of(one) for one in method.statistics],
-                "classes": [Choice.of(one) for one in method.classes],
-                "replicates": method.replicates or plan.replicates or method.classifier.replicates,
-            }
-        ],
-        "scan": {key: given[key] for key in given if key in kept and given[key] != unset[key]},
-    }
-    header = "# The settings of this scan. Edit them, then: shic run experiment.yaml -o FOLDER\n"
-    text = header + yaml_text(plain_settings(experiment))
-    (folder / "experiment.yaml").write_text(text, encoding="utf-8")
-
-
-def _conclude(
-    folder: Path,
-    genome: Genome,
-    groups: Sequence[Calls],
-    fit: Fit | None,
-    genes: Genes | None,
-    options: ScanOptions,
-    runtime: Runtime,
-) -> Findings:
-    model, fdr = groups[0].model, options.fdr
-    classes, validation = model.method.classes, model.validation
-    assert validation is not None
-    peaks = rank_peaks(groups)
-    candidates = [peak for peak in peaks if peak.q_value <= fdr]
-    windows = tables.windows_table(groups, genome.contigs)
-    listed = tables.candidates_table(candidates, genes)
-    counts = {
-        **genome.counts,
-        **tables.window_counts(windows, classes),
-        "candidates": len(candidates),
-    }
-    methods = scan_sections.methods_paragraph(model, genome.mode, counts, fdr)
-    metrics = held_out_metrics(
-        model.method.name, classes, validation.labels, validation.probabilities, model.seed
-    )
-    write_table(folder / "windows.tsv", windows, digits=8)
-    write_table(folder / "candidates.tsv", listed)
-    write_table(folder / "metrics.tsv", metrics)
-    tables.write_tracks(folder, windows, classes, candidates)
-    (folder / "methods.txt").write_text(methods + "\n", encoding="utf-8")
-    along_genome = [
-        scan_charts.genome_chart(windows, candidates, fdr),
-        scan_charts.probability_chart(windows, classes, candidates),
-    ]
-    sections = [
-        ReportSection("Along the genome", along_genome),
-        scan_sections.candidates_section(candidates, listed, fdr),
-        scan_sections.trust_section(groups[0]),
-        *(fit.sections if fit else ()),
-        scan_sections.coverage_section(counts, genome.mode),
-        ReportSection("Methods", methods.split("\n\n")),
-    ]
-    summary = {
-        "settings": {"scan": options},
-        "mode": genome.mode,
-        "model": {
-            "method": model.method.name,
-            "window": model.features.window,
-            "subwindows": model.features.subwindows,
-            "statistics": [one.name for one in model.method.statistics],
-            "classes": [one.name for one in classes],
-            **plain_settings(model.assumptions),
-        },
-        "fit": fit.facts if fit else None,
-        "counts": counts,
-        "candidates": [
-            dict(zip(listed, row, strict=True)) for row in zip(*listed.values(), strict=True)
-        ],
-    }
-    return Findings(_headline(peaks[0], counts, fdr), sections, summary)
-
-
-def _headline(best: Candidate, counts: dict[str, Any], fdr: float) -> str:
-    found = counts["candidates"]
-    return (
-        f"{found or 'No'} candidate{'' if found == 1 else 's'} at a false discovery rate of "
-        f"{fdr:g}; {counts['called']:,} of {counts['subwindows']:,} subwindows have a call. "
-        f"The best {'' if found else 'peak, which is not significant, '}is {best.place} "
-        f"({best.class_name}, p = {best.p_value:.2g}, q = {best.q_value:.2g})."
-    )
