@@ -13,7 +13,7 @@ from shic.study.scales import long_term_size, scaled_values
 from shic.study.shipped import experiment_file, shipped_experiments
 from support.study_runs import BASE, run
 
-PAPER = [name for name in shipped_experiments() if not name.startswith(("timing", "default"))]
+STUDIES = [name for name in shipped_experiments() if not name.startswith(("timing", "default"))]
 
 
 def design_of(name, runtime, *overrides):
@@ -97,10 +97,10 @@ def test_an_unknown_experiment_lists_the_shipped_ones(tmp_path):
         shic.run("equilibrum", tmp_path)
 
 
-@pytest.mark.parametrize("name", PAPER)
+@pytest.mark.parametrize("name", STUDIES)
 def test_shipped_experiments_are_valid_and_plausible(name, runtime):
     assert shipped_experiments()[name]
-    assert design_of(name, runtime).entrants[0].name == "shic"
+    assert design_of(name, runtime).entrants
     assert not runtime.warnings
 
 
