@@ -3,9 +3,10 @@
     shic run default-vs-paper -o results --plugin benchmarks/diploshic_network.py \
         --set 'methods=[shic, diploshic, default]'
 
-`diploSHIC` must be on the PATH, or named by DIPLOSHIC. Its 15 haploid statistics come from this
-package, whose values the tests compare with diploSHIC's. Training is as its README says: default
-options, and one folder of which it holds out a fifth. It takes no seed, so runs differ a little.
+`diploSHIC` must be on the PATH, or named by DIPLOSHIC. Install version 1.1.0 with `pandas<3`, as
+its `predict` fails with later ones. Its 15 haploid statistics come from this package, whose values
+the tests compare with diploSHIC's. Training is as its README says: default options, and one folder
+of which it holds out a fifth. It takes no seed, so runs differ a little.
 """
 
 import os
