@@ -41,7 +41,7 @@ class ScanOptions:
     )
     null_replicates: int | None = option(
         None,
-        help="Neutral replicates behind the p-values. [default: 4000, or 4 times --replicates]",
+        help="Neutral replicates behind the p-values. [default: 4 × --replicates, up to 4000]",
         at_least=100,
         at_most=limits.MAX_REPLICATES,
     )
