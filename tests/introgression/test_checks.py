@@ -47,22 +47,34 @@ def test_the_default_errs_no_more_than_the_published_formulas(tmp_path):
     assert squared_error("default") <= squared_error("published")
 
 
-def test_the_tutorial_finds_the_simulated_onset_with_any_number_of_jobs(tmp_path, registry):
-    shic.infer("timing-example", tmp_path / "example", quiet=True)
-    options = {
-        "input": tmp_path / "example/simulated.vcf",
-        "samples": tmp_path / "example/individuals.tsv",
-        "neutral_regions": tmp_path / "example/neutral.bed",
+def tutorial_options(folder, seed):
+    shic.infer("timing-example", folder, seed=seed, quiet=True)
+    return {
+        "input": folder / "simulated.vcf",
+        "samples": folder / "individuals.tsv",
+        "neutral_regions": folder / "neutral.bed",
         "demography": "A",
         "recombination_rate": 1e-8,
         "site": "1:600000",
         "replicates": 40,
     }
-    shic.testing.check(registry.find(shic.InferenceModel, "timing"), options)
-    shic.infer("timing", tmp_path / "timed", quiet=True, **options)
-    (found,) = rows_of(tmp_path / "timed/regions.tsv")
-    print(found)
-    assert float(found["t_b_low"]) <= 1200 <= float(found["t_b_high"])
+
+
+def test_the_number_of_jobs_changes_nothing(tmp_path, registry):
+    shic.testing.check(registry.find(shic.InferenceModel, "timing"), tutorial_options(tmp_path, 1))
+
+
+def test_the_whole_command_covers_the_truth_in_most_simulated_studies(tmp_path):
+    """A 90% interval misses five times or more in twelve with chance 0.004."""
+    covered = 0
+    for seed in range(1, 13):
+        options = tutorial_options(tmp_path / "example", seed)
+        shic.infer("timing", tmp_path / "timed", seed=seed, jobs=1, quiet=True, **options)
+        (found,) = rows_of(tmp_path / "timed/regions.tsv")
+        print(seed, *(found[key] for key in ("status", "t_b_hat", "t_b_low", "t_b_high")))
+        low, high = (float(found[key].replace("NA", "nan")) for key in ("t_b_low", "t_b_high"))
+        covered += low <= 1200 <= high
+    assert covered >= 8
 
 
 def test_rare_alleles_and_the_neutral_matrix_decide_how_often_t_b_is_0(shared, registry, runtime):
