@@ -1,4 +1,4 @@
-# The timing tests and interval on sparse, pseudo-haploid ancient DNA with 35% of calls missing.
+description: The timing tests and interval on sparse, pseudo-haploid ancient DNA.
 seed: 1
 timing-validation:
   scale: 0

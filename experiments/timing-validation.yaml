@@ -1,4 +1,4 @@
-# Yair, Lee and Coop's validation (Tables S4 and S5), with both sets of formulas.
+description: The timing paper's validation (Tables S4 and S5), with both sets of formulas.
 # `--set timing-validation.scale=1` runs all 12,100 of their replicates.
 seed: 1
 timing-validation:
