@@ -21,7 +21,7 @@ class NetworkOptions:
 DEFAULT = Classifier(
     name="default",
     description="Small networks on fine slices, which also estimate position, strength and age",
-    citation="After Schrider & Kern (2016) PLoS Genet 12:e1005928",
+    citation="Schrider & Kern (2016) PLoS Genet 12:e1005928",
     options=NetworkOptions,
     statistics=(
         *SHIC.statistics,
