@@ -64,9 +64,8 @@ class Contig:
     def accessible_counts(self, edges: ArrayLike) -> NDArray[np.int64]:
         """The accessible bases between each pair of neighbouring edges."""
         points = np.asarray(edges, np.int64)
-        return self.accessible(points.min(initial=Span.OPEN_END), points.max(initial=0)).counts(
-            points
-        )
+        start, end = int(points.min(initial=Span.OPEN_END)), int(points.max(initial=0))
+        return self.accessible(start, end).counts(points)
 
     def empty_stretches(self, min_length: int) -> Intervals:
         """The runs of at least `min_length` bases without a record. The last has no end."""

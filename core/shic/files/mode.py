@@ -100,7 +100,7 @@ class Mode:
             return True
         outliers = 2 * unphased > heterozygous
         calls = int(unphased[~outliers].sum())
-        share = calls / max(heterozygous[~outliers].sum(), 1)
+        share = calls / max(int(heterozygous[~outliers].sum()), 1)
         overall = f"{unphased.sum() / heterozygous.sum():.1%} of heterozygous calls are unphased"
         if self._options.phase == "auto":
             if outliers.mean() > FEW_UNPHASED_SAMPLES or share > FEW_UNPHASED_CALLS:

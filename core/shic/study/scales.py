@@ -94,7 +94,7 @@ def _doubts_of_rates(priors: Priors, size: float) -> Iterator[Doubt]:
             "mutation_rate",
             f"a subwindow would hold about {snps:.2g} SNPs. Check the rate, which is per base per "
             "generation, and 'window', which is in bases.",
-            stops=snps < 0.5,
+            stops=bool(snps < 0.5),
         )
     rho = 4 * size * priors.recombination_rate.high * priors.window
     if rho > _SLOW_RHO:

@@ -161,7 +161,7 @@ def _thinned_bins(blocks: NDArray[np.float64], response: Response) -> int:
     """
     bins = response.bins
     flat = bins.folded(response.matrix.sum(axis=0))
-    rare = bins.edges[:-1] <= max(_HIGHEST_FILTER * bins.chromosomes, bins.edges[:2].max())
+    rare = bins.edges[:-1] <= max(_HIGHEST_FILTER * bins.chromosomes, float(bins.edges[:2].max()))
     tested = np.flatnonzero(rare & (flat > 0.02 * flat.max()) | rare & (blocks.sum(axis=0) > 0))
     if len(tested) < 2:
         return 0

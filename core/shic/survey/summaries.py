@@ -127,4 +127,5 @@ def _standard_scores(genotypes: Genotypes) -> NDArray[np.float32]:
         values = np.divide(copies, genotypes.samples.ploidies, dtype=np.float32)
     known = called.astype(np.float32)
     values -= known * (values.sum(axis=1) / np.maximum(known.sum(axis=1), 1))[:, None]
-    return values / np.maximum(np.linalg.norm(values, axis=1, keepdims=True), 1e-9)
+    values /= np.maximum(np.linalg.norm(values, axis=1, keepdims=True), 1e-9)
+    return values
