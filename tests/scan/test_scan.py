@@ -150,8 +150,9 @@ def test_bad_input_gives_one_message_and_keeps_earlier_results(scanned, tmp_path
     assert before == {path: path.read_bytes() for path in out.rglob("*") if path.is_file()}
 
 
-def test_two_jobs_give_the_results_of_one(scanned, tmp_path):
-    shic.scan(scanned.parent / "genome.vcf.gz", tmp_path, **PAPER | {"jobs": 2})
+def test_two_jobs_and_a_window_that_needs_rounding_change_nothing(scanned, tmp_path):
+    shic.scan(scanned.parent / "genome.vcf.gz", tmp_path, **PAPER | {"jobs": 2, "window": 220_003})
+    assert "The window is 220,000 bases" in " ".join(summary_of(tmp_path)["notes"])
     for name in ("windows.tsv", "metrics.tsv", "model.shic"):
         assert (tmp_path / name).read_bytes() == (scanned / name).read_bytes()
 

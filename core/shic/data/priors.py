@@ -19,11 +19,23 @@ if TYPE_CHECKING:
     import numpy as np
 
 
+def divisible_window(window: int, subwindows: int, tell: Callable[[str], None]) -> int:
+    """The nearest window that divides into equal subwindows, saying so if it is another."""
+    nearest = _nearest_multiple(window, subwindows)
+    if nearest != window:
+        tell(f"The window is {nearest:,} bases, so that its {subwindows} subwindows are equal.")
+    return nearest
+
+
+def _nearest_multiple(window: int, subwindows: int) -> int:
+    return max(round(window / subwindows), 1) * subwindows
+
+
 def check_layout(window: int, subwindows: int) -> None:
     if subwindows % 2 == 0:
         raise ShicError(f"{subwindows} subwindows have no centre. Give an odd number.")
     if window % subwindows:
-        nearest = max(round(window / subwindows), 1) * subwindows
+        nearest = _nearest_multiple(window, subwindows)
         raise ShicError(
             f"A window of {window} bases does not divide into {subwindows} equal subwindows. "
             f"Try {nearest}."

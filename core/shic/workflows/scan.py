@@ -16,6 +16,7 @@ from shic.calls.doubts import warn_of_doubts
 from shic.calls.tiling import measure_contigs, tile_contigs
 from shic.calls.windows import Calls, call_windows, require_callable_windows
 from shic.components.registry import Registry
+from shic.data.priors import divisible_window
 from shic.files import Contig, Genome, read_genes, read_genome
 from shic.pipeline.cache import Cache
 from shic.pipeline.model import Model
@@ -59,6 +60,9 @@ def scan_into(
             groups = [_call(genome, _fitting_contigs(genome, model, runtime), model, runtime)]
             return write_results(folder, genome, groups, None, genes, options, runtime)
     plan = scan_models.plan_training(options, registry, plan)
+    if options.fitting.window:
+        window = divisible_window(options.fitting.window, options.fitting.subwindows, runtime.tell)
+        options = attrs.evolve(options, fitting=attrs.evolve(options.fitting, window=window))
     with read_genome(options.vcf, options.reading, runtime) as genome:
         trained = _train(genome, options, plan, registry, cache, runtime)
         groups = [_call(genome, contigs, model, runtime) for contigs, model, _ in trained]

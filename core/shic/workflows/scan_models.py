@@ -128,7 +128,7 @@ def _with_ongoing_sweeps(priors: Priors, plan: TrainingPlan, share: float | None
 def reading_for(model: Model, options: ScanOptions) -> ReadOptions:
     """Read the data as the model was trained to see them, whatever else the file holds."""
     window = options.fitting.window
-    if window not in (None, model.features.window):
+    if window and abs(window - model.features.window) > model.features.subwindows / 2:
         raise ShicError(
             f"The model was trained on windows of {model.features.window:,} bases, not {window:,}. "
             "Leave out the window, or leave out the model to train a new one."

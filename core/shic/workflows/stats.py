@@ -20,7 +20,7 @@ from shic.components.kinds import Classifier, Statistic
 from shic.components.registry import Registry
 from shic.data.genotypes import Genotypes, Samples
 from shic.data.intervals import Intervals
-from shic.data.priors import check_layout
+from shic.data.priors import check_layout, divisible_window
 from shic.files import ReadOptions, is_ms_file, read_genome, read_masks, read_ms, write_fvec
 from shic.pipeline.features import FeatureSet, Values, is_complete
 from shic.pipeline.method import statistics_for_data
@@ -82,11 +82,10 @@ def _of_genome(
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     if options.length is not None:
         raise ShicError("'length' is for ms output. For a VCF, give 'window'.")
+    window = divisible_window(options.window, options.subwindows, runtime.tell)
     with read_genome(options.source, options.reading, runtime) as genome:
         phased = all(contig.samples.phased for contig in genome.contigs)
-        features = _feature_set(
-            options, options.window, phased, genome.polarised, registry, runtime
-        )
+        features = _feature_set(options, window, phased, genome.polarised, registry, runtime)
         contigs = tile_contigs(genome.contigs, features, genome.has_mask)
         features = features.with_backgrounds(
             features.region_of(tiled.genotypes(start, start + features.window))
