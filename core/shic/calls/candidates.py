@@ -59,7 +59,7 @@ class Candidate:
         model = self.calls.model
         found = {name: rows[0] for name, rows in model.parameters(self.raw_features()).items()}
         if "position" in found:
-            flank = (model.features.window - model.features.subwindow_length) // 2
+            flank = model.features.flank_length
             found["position"] = np.rint(
                 found["position"] + self.calls.tiling.starts[self.peak] - flank
             ).astype(np.int64)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 
 import attrs
 import numpy as np
@@ -56,11 +56,11 @@ class TiledContig:
         return within.between(start, end).masked(self.recorded)
 
     def window_around(self, start: int, features: FeatureSet) -> Genotypes:
-        flank = features.subwindows // 2 * features.subwindow_length
-        return self.genotypes(start - flank, start - flank + features.window)
+        first = start - features.flank_length
+        return self.genotypes(first, first + features.window)
 
 
-@attrs.frozen(kw_only=True, eq=False)
+@attrs.frozen(kw_only=True, eq=False, slots=False)
 class Tiling:
     """A row for each subwindow of the contigs, in order."""
 
@@ -79,7 +79,7 @@ class Tiling:
     def chroms(self) -> NDArray[np.object_]:
         return np.array([tiled.contig.name for tiled in self.contigs], object)[self.contig_index]
 
-    @property
+    @cached_property
     def ends(self) -> NDArray[np.int64]:
         limits = [
             max(tiled.contig.length or np.iinfo(np.int64).max, tiled.contig.end)

@@ -45,6 +45,11 @@ class FeatureSet:
     def subwindow_length(self) -> int:
         return self.window // self.subwindows
 
+    @property
+    def flank_length(self) -> int:
+        """The bases on each side of the central subwindow."""
+        return self.subwindows // 2 * self.subwindow_length
+
     @cached_property
     def columns(self) -> tuple[str, ...]:
         return tuple(name for one in self.statistics for name in self._columns_of(one))

@@ -20,8 +20,12 @@ class CommonOptions(RunOptions):
 
 def split_options(keywords: Mapping[str, Any], kind: type[Own]) -> tuple[Own, CommonOptions]:
     """Check a public function's keywords: its own, and the common ones."""
-    own = {key: value for key, value in keywords.items() if key not in option_fields(CommonOptions)}
-    return parse_options(own, kind), common_options(keywords)
+    return parse_options(own_keywords(keywords), kind), common_options(keywords)
+
+
+def own_keywords(keywords: Mapping[str, Any]) -> dict[str, Any]:
+    common = option_fields(CommonOptions)
+    return {key: value for key, value in keywords.items() if key not in common}
 
 
 def warn_of_broken_plugins(registry: Registry, runtime: Runtime) -> None:

@@ -3,13 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from shic.base.options import option_fields
 from shic.base.outputs import staged_folder, write_json, write_table
 from shic.base.runtime import Runtime
 from shic.components.choice import Choice
 from shic.components.kinds import InferenceContext, InferenceModel
 from shic.components.registry import Registry
-from shic.workflows.common import CommonOptions, common_options, warn_of_broken_plugins
+from shic.workflows.common import common_options, own_keywords, warn_of_broken_plugins
 from shic.workflows.results import Findings, Results, publish
 
 _DIGITS = 15
@@ -18,9 +17,8 @@ _DIGITS = 15
 def infer(name: str, output: str | Path, /, **options: Any) -> Results:
     """Run the inference model `name`. Keywords are its command's options."""
     common = common_options(options)
-    own = {key: value for key, value in options.items() if key not in option_fields(CommonOptions)}
     registry = Registry(common.plugin)
-    model = registry.get(InferenceModel, Choice(name, own))
+    model = registry.get(InferenceModel, Choice(name, own_keywords(options)))
     with Runtime(common) as runtime, staged_folder(Path(output)) as folder:
         warn_of_broken_plugins(registry, runtime)
         findings = infer_into(folder, model, registry, runtime)

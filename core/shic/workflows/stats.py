@@ -113,7 +113,7 @@ def _whole_windows(
             "for each subwindow's own values."
         )
     runtime.tell(f"Left out {(~whole).sum():,} of {len(whole):,} windows, which {why}.")
-    first = tiling.starts - (features.window - features.subwindow_length) // 2
+    first = tiling.starts - features.flank_length
     places = {**places, "window_start": first, "window_end": first + features.window}
     values = dict(zip(features.columns, features.normalised(raw[whole]).T, strict=True))
     return {name: column[whole] for name, column in places.items()}, values
