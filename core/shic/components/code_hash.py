@@ -13,7 +13,7 @@ import site
 import sys
 import sysconfig
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
+from functools import cache, cached_property
 from importlib.machinery import ModuleSpec
 from operator import methodcaller
 from pathlib import Path
@@ -191,4 +191,15 @@ def _state(value: Any) -> Iterator[Any]:
     if isinstance(reduced, str):
         yield reduced
     else:
-        yield tuple(tuple(part) if isinstance(part, Iterator) else part for part in reduced)
+        yield tuple(_settled(type(value), part) for part in reduced)
+
+
+def _settled(owner: type, part: Any) -> Any:
+    """A part of a pickle, without the cached properties that happen to have been asked for."""
+    if type(part) is dict:
+        return {
+            name: entry
+            for name, entry in part.items()
+            if not isinstance(getattr(owner, str(name), None), cached_property)
+        }
+    return tuple(part) if isinstance(part, Iterator) else part

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
@@ -204,6 +204,11 @@ class Inference:
 class InferenceContext:
     runtime: Runtime
     registry: Registry
+    batches: Callable[[Callable[[Any], Any], Iterable[Any], str], list[Any]]
+    """`batches(function, items, label)` gives each item's result, as the data that JSON can hold.
+
+    It works on the runtime's workers and keeps each result, so that a stopped run goes on.
+    """
 
 
 @attrs.frozen(kw_only=True, eq=False)

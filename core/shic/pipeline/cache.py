@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import io
 import json
+import shutil
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import attrs
@@ -34,6 +36,14 @@ class Cache:
         if self.folder is not None:
             with staged_file(self.folder / batch / entry) as path:
                 path.write_bytes(content)
+
+
+@contextmanager
+def cache_until_finished(output: Path) -> Iterator[Cache]:
+    """Hidden in the output folder, and removed once the block succeeds."""
+    folder = output / ".shic-batches"
+    yield Cache(folder, keeps_genotypes=False)
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 def pack_genotypes(replicates: Sequence[Genotypes]) -> bytes:

@@ -5,15 +5,14 @@ from __future__ import annotations
 import tempfile
 from pathlib import Path, PurePath
 
-import attrs
-
 from shic.base.options import option_fields
 from shic.base.runtime import RunOptions, Runtime
-from shic.components.kinds import Inference, InferenceContext, InferenceModel
+from shic.components.kinds import Inference, InferenceModel
 from shic.components.registry import Registry
+from shic.pipeline.cache import Cache
 from shic.testing.rules import require
 from shic.workflows.common import CommonOptions
-from shic.workflows.infer import infer_into
+from shic.workflows.infer import run_model, write_inference
 from shic.workflows.results import publish
 
 _CORE_FILES = {"summary.json", "report.html"}
@@ -38,10 +37,9 @@ def _results(model: InferenceModel, registry: Registry, jobs: int) -> tuple[obje
     runtime = Runtime(RunOptions(jobs=jobs, quiet=True))
     with runtime, tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        inference = model.call(model.infer, InferenceContext(runtime, registry))
+        inference = run_model(model, registry, runtime, Cache())
         _check_form(inference)
-        finished = attrs.evolve(model, infer=lambda context, options=None: inference)
-        findings = infer_into(folder, finished, registry, runtime)
+        findings = write_inference(folder, model, inference)
         paths = (path for path in folder.rglob("*") if path.is_file())
         files = {path.relative_to(folder): path.read_bytes() for path in paths}
         publish(folder, model.name, [findings], runtime)

@@ -6,8 +6,10 @@ from typing import Any
 from shic.base.outputs import staged_folder, write_json, write_table
 from shic.base.runtime import Runtime
 from shic.components.choice import Choice
-from shic.components.kinds import InferenceContext, InferenceModel
+from shic.components.kinds import Inference, InferenceContext, InferenceModel
 from shic.components.registry import Registry
+from shic.pipeline.batches import KeptBatches
+from shic.pipeline.cache import Cache, cache_until_finished
 from shic.workflows.common import common_options, own_keywords, warn_of_broken_plugins
 from shic.workflows.results import Findings, Results, publish
 
@@ -19,16 +21,30 @@ def infer(name: str, output: str | Path, /, **options: Any) -> Results:
     common = common_options(options)
     registry = Registry(common.plugin)
     model = registry.get(InferenceModel, Choice(name, own_keywords(options)))
-    with Runtime(common) as runtime, staged_folder(Path(output)) as folder:
+    with (
+        Runtime(common) as runtime,
+        cache_until_finished(Path(output)) as cache,
+        staged_folder(Path(output)) as folder,
+    ):
         warn_of_broken_plugins(registry, runtime)
-        findings = infer_into(folder, model, registry, runtime)
+        findings = infer_into(folder, model, registry, runtime, cache)
         return publish(folder, f"shic {name}", [findings], runtime)
 
 
 def infer_into(
-    folder: Path, model: InferenceModel, registry: Registry, runtime: Runtime
+    folder: Path, model: InferenceModel, registry: Registry, runtime: Runtime, cache: Cache
 ) -> Findings:
-    inference = model.call(model.infer, InferenceContext(runtime, registry))
+    return write_inference(folder, model, run_model(model, registry, runtime, cache))
+
+
+def run_model(
+    model: InferenceModel, registry: Registry, runtime: Runtime, cache: Cache
+) -> Inference:
+    context = InferenceContext(runtime, registry, KeptBatches(model, cache, runtime))
+    return model.call(model.infer, context)
+
+
+def write_inference(folder: Path, model: InferenceModel, inference: Inference) -> Findings:
     for name in (*inference.tables, *inference.documents):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
     for name, table in inference.tables.items():

@@ -58,7 +58,7 @@ def run(experiment: str | Path, output: str | Path, **options: Any) -> Results:
         resources = Resources(cache, runtime, given.fields.min_accessible)
         with staged_folder(output) as folder:
             findings = [
-                infer_into(folder, one, given.registry, runtime) for one in given.inferences
+                infer_into(folder, one, given.registry, runtime, cache) for one in given.inferences
             ]
             if scan:
                 findings.append(_scan(folder, given, design, scan, resources))

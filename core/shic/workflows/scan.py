@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -18,7 +17,7 @@ from shic.calls.windows import Calls, call_windows, require_callable_windows
 from shic.components.registry import Registry
 from shic.data.priors import divisible_window
 from shic.files import Contig, Genome, read_genes, read_genome
-from shic.pipeline.cache import Cache
+from shic.pipeline.cache import Cache, cache_until_finished
 from shic.pipeline.model import Model
 from shic.pipeline.model_file import load_model, save_model
 from shic.survey.fit import Fit
@@ -29,20 +28,19 @@ from shic.workflows.scan_models import TrainingPlan
 from shic.workflows.scan_options import ScanOptions
 from shic.workflows.scan_results import write_experiment, write_results
 
-_UNFINISHED_WORK = ".shic-batches"
-
 
 def scan(vcf: str | Path, output: str | Path, **options: Any) -> Results:
     """Find sweeps in a VCF or BCF. Keywords are the options of `shic scan`."""
     chosen, common = split_options({"vcf": vcf, **options}, ScanOptions)
     registry = Registry(common.plugin)
-    batches = Path(output) / _UNFINISHED_WORK
-    with Runtime(common) as runtime, staged_folder(Path(output)) as folder:
+    with (
+        Runtime(common) as runtime,
+        cache_until_finished(Path(output)) as cache,
+        staged_folder(Path(output)) as folder,
+    ):
         warn_of_broken_plugins(registry, runtime)
-        findings = scan_into(folder, chosen, registry, runtime, Cache(batches, False))
-        results = publish(folder, f"Sweep scan of {chosen.vcf.name}", [findings], runtime)
-    shutil.rmtree(batches, ignore_errors=True)
-    return results
+        findings = scan_into(folder, chosen, registry, runtime, cache)
+        return publish(folder, f"Sweep scan of {chosen.vcf.name}", [findings], runtime)
 
 
 def scan_into(
