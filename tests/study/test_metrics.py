@@ -3,7 +3,8 @@ import pytest
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score, roc_curve
 
 from shic import RegionClass
-from shic.study.bootstrap import Accuracy, Ranking, resampled_weights
+from shic.pipeline.ranking import Ranking, area_under_curve
+from shic.study.bootstrap import accuracy_judge, ranking_judge, resampled_weights
 from shic.study.metrics import Answers, estimate_metrics, held_out_metrics, paired_table
 from shic.study.tasks import default_tasks, ready_made_tasks
 
@@ -21,9 +22,9 @@ def test_ranking_matches_scikit_learn_with_ties_and_unequal_classes(seed):
     rng = np.random.default_rng(seed)
     labels = np.repeat(range(5), rng.integers(40, 200, 5))
     scores = np.round(rng.normal(labels < 2), seed)
-    judge, used = Ranking(labels, scores, [0, 1], [2, 4]), labels != 3
+    judge, used = ranking_judge(Ranking(labels, scores, [0, 1], [2, 4])), labels != 3
     for weights in resampled_weights(labels, 3, seed):
-        found = judge.measure(weights)
+        found = judge(weights)
         for column, weight in enumerate(weights.T):
             given = {"y_true": labels[used] < 2, "y_score": scores[used]}
             given["sample_weight"] = weight[used]
@@ -35,16 +36,14 @@ def test_ranking_matches_scikit_learn_with_ties_and_unequal_classes(seed):
 
 
 def test_a_missing_score_ranks_last():
-    labels = np.array([0, 0, 1, 1])
-    judge = Ranking(labels, np.array([np.nan, 5, 1, -1e300]), [0], [1])
-    assert judge.measure(np.ones((4, 1)))["auc"] == [0.5]
+    assert area_under_curve(np.arange(4) < 2, np.array([np.nan, 5, 1, -1e300])) == 0.5
 
 
 def test_accuracy_is_balanced():
     rng = np.random.default_rng(1)
     labels = np.repeat(range(3), [10, 100, 1000])
     calls = np.where(rng.random(len(labels)) < 0.3 * labels, labels, 0)
-    found = Accuracy(labels, calls, [0, 1, 2]).measure(next(resampled_weights(labels, 1, 1)))
+    found = accuracy_judge(labels, calls, [0, 1, 2])(next(resampled_weights(labels, 1, 1)))
     assert found["accuracy"][0] == pytest.approx(balanced_accuracy_score(labels, calls))
 
 

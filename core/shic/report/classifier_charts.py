@@ -4,13 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.metrics import auc, confusion_matrix, roc_curve
 
 from shic.base.page import Chart, figure_text, new_figure
 from shic.components.kinds import RegionClass
-
-Curves = Mapping[str, tuple[NDArray[np.bool_], NDArray[np.float64]]]
-"""For each curve's name: which replicates are positive, and their scores."""
+from shic.pipeline.ranking import Ranking
 
 _MOST_PANELS_IN_A_ROW = 3
 _MOST_FEATURES = 25
@@ -21,7 +18,9 @@ def confusion_chart(
 ) -> Chart:
     names = [figure_text(one.name) for one in classes]
     called = probabilities.argmax(axis=1)
-    shares = confusion_matrix(labels, called, labels=range(len(names)), normalize="true")
+    counts = np.zeros((len(names), len(names)))
+    np.add.at(counts, (labels, called), 1)
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     figure = new_figure(2.2 + 0.6 * len(names), 1.6 + 0.5 * len(names))
     axes = figure.subplots()
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
@@ -38,17 +37,17 @@ def confusion_chart(
     return Chart(figure, caption)
 
 
-def roc_chart(panels: Mapping[str, Curves]) -> Chart:
+def roc_chart(panels: Mapping[str, Mapping[str, Ranking]]) -> Chart:
     columns = 2 if len(panels) == 4 else min(len(panels), _MOST_PANELS_IN_A_ROW)
     rows = -(-len(panels) // columns)
     figure = new_figure(min(4.2 * columns, 10), 3.7 * rows)
-    for number, (title, curves) in enumerate(panels.items(), start=1):
+    for number, (title, rankings) in enumerate(panels.items(), start=1):
         axes = figure.add_subplot(rows, columns, number)
         axes.plot([0, 1], [0, 1], color="0.8", linewidth=1)
-        for name, (is_positive, scores) in curves.items():
-            false_rate, true_rate, _ = roc_curve(is_positive, scores)
-            label = f"{figure_text(name)} ({auc(false_rate, true_rate):.3f})"
-            axes.plot(false_rate, true_rate, label=label)
+        for name, ranking in rankings.items():
+            curve = ranking.curve()
+            label = f"{figure_text(name)} ({curve.area().item():.3f})"
+            axes.plot(curve.false, curve.true, label=label)
         axes.set(xlabel="False positive rate", ylabel="True positive rate")
         axes.set_title(figure_text(title), fontsize="medium")
         axes.legend(loc="lower right", fontsize="small", frameon=False)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from matplotlib.patches import Patch
 
 from shic.base.outputs import Table
 from shic.base.page import Chart, figure_text, new_figure
@@ -82,8 +81,8 @@ def probability_chart(
         axes.set_title(_label(chrom), loc="left", fontsize="medium")
     figure.supxlabel("Position (Mb)", fontsize="medium")
     figure.supylabel("Probability", fontsize="medium")
-    patches = [Patch(color=_fill(one), label=figure_text(one.name)) for one in stacked]
-    figure.legend(handles=patches, loc="outside upper center", ncols=5, frameon=False)
+    names = [figure_text(one.name) for one in stacked]
+    figure.legend(axes.collections, names, loc="outside upper center", ncols=5, frameon=False)
     caption = "Class probabilities, stacked. White has no call, and triangles mark candidates."
     if len(shown) < len(spans):
         caption += f" These {len(shown)} of {len(spans):,} contigs have candidates or are longest."

@@ -10,8 +10,10 @@ from shic.base.outputs import Table, cell_text
 from shic.base.page import Chart, ReportSection
 from shic.calls.candidates import Candidate
 from shic.calls.windows import REASONS, Calls
+from shic.components.kinds import RegionClass
 from shic.pipeline.calibration import evidence
-from shic.pipeline.model import Model
+from shic.pipeline.model import Model, Validation
+from shic.pipeline.ranking import Ranking
 from shic.report import scan_charts
 from shic.report.classifier_charts import confusion_chart, importance_chart, roc_chart
 
@@ -71,26 +73,31 @@ def trust_section(calls: Calls) -> ReportSection:
     validation, classes = model.validation, model.method.classes
     assert validation is not None
     labels, probabilities = validation.labels, validation.probabilities
-    neutral = np.array([one.is_neutral for one in classes])[labels]
     selected = np.array([one.is_selected for one in classes])[labels]
-    scores = evidence(probabilities, classes)
-    against_neutral, against_rest = {}, {}
-    for label, one in enumerate(classes):
-        against_rest[one.name] = (labels == label, probabilities[:, label])
-        if one.is_selected:
-            rows = neutral | (labels == label)
-            against_neutral[one.name] = (labels[rows] == label, scores[rows])
     power = (model.p_values(probabilities[selected]) < 0.05).mean()
     parts: list[str | Chart] = [
         f"In simulations, {power:.0%} of selected subwindows have a p-value under 0.05.",
         confusion_chart(classes, labels, probabilities),
-        roc_chart({"Against neutral": against_neutral, "Against all others": against_rest}),
+        _held_out_roc_chart(classes, validation),
     ]
     if importances := model.importances():
         parts.append(importance_chart(importances))
     if model.has_neutral_reference:
         parts.insert(0, scan_charts.agreement_chart(calls))
     return ReportSection("How far to trust the calls", parts)
+
+
+def _held_out_roc_chart(classes: Sequence[RegionClass], validation: Validation) -> Chart:
+    labels, probabilities = validation.labels, validation.probabilities
+    neutral = [label for label, one in enumerate(classes) if one.is_neutral]
+    scores = evidence(probabilities, classes)
+    against_neutral, against_rest = {}, {}
+    for label, one in enumerate(classes):
+        others = [other for other in range(len(classes)) if other != label]
+        against_rest[one.name] = Ranking(labels, probabilities[:, label], [label], others)
+        if one.is_selected:
+            against_neutral[one.name] = Ranking(labels, scores, [label], neutral)
+    return roc_chart({"Against neutral": against_neutral, "Against all others": against_rest})
 
 
 def methods_paragraph(model: Model, mode: str, counts: Mapping[str, Any], fdr: float) -> str:

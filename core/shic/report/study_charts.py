@@ -1,5 +1,6 @@
 """The figures of a study, for one test set."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -7,6 +8,7 @@ import attrs
 import numpy as np
 
 from shic.base.page import Chart, figure_text, new_figure
+from shic.pipeline.ranking import Ranking
 from shic.report.classifier_charts import confusion_chart, roc_chart
 from shic.study.design_reader import file_stem
 from shic.study.outcomes import Outcome
@@ -31,17 +33,14 @@ def outcome_charts(outcome: Outcome) -> Iterator[Chart]:
         yield named(_profile_chart(outcome), "profiles", name)
 
 
-def _roc_panels(outcome: Outcome) -> dict[str, Any]:
-    panels: dict[str, Any] = {}
+def _roc_panels(outcome: Outcome) -> dict[str, dict[str, Ranking]]:
+    panels: dict[str, dict[str, Ranking]] = defaultdict(dict)
     for task in outcome.tasks:
-        positive, negative = task.sides(outcome.test.classes)
-        rows = np.isin(outcome.labels, positive + negative)
+        sides = task.sides(outcome.test.classes)
         for method, (answers, *_) in outcome.answers.items():
             if task.name in answers.scores:
-                scores = np.nan_to_num(answers.scores[task.name][rows], nan=-np.inf)
-                ranks = np.unique(scores, return_inverse=True)[1]
-                curve = np.isin(outcome.labels[rows], positive), ranks
-                panels.setdefault(task.name, {})[method] = curve
+                scores = answers.scores[task.name]
+                panels[task.name][method] = Ranking(outcome.labels, scores, *sides)
     return panels
 
 

@@ -11,7 +11,8 @@ import numpy as np
 
 from shic.base.outputs import Table
 from shic.pipeline.calibration import Floats
-from shic.study.bootstrap import Accuracy, Labels, Ranking, resampled_weights
+from shic.pipeline.ranking import Ranking
+from shic.study.bootstrap import Judge, Labels, accuracy_judge, ranking_judge, resampled_weights
 from shic.study.tasks import Classes, Task, default_tasks, log_odds
 
 RESAMPLES = 1000
@@ -64,7 +65,7 @@ def estimate_metrics(
     The resamples take the seeds in turn, so an interval spans what one more training might give.
     """
     judges = {
-        (method, task.name): [judge_of(task, classes, labels, one) for one in trainings]
+        (method, task.name): [_judge(task, classes, labels, one) for one in trainings]
         for method, trainings in answers.items()
         for task in tasks
         if not task.is_binary or task.name in trainings[0].scores
@@ -74,7 +75,7 @@ def estimate_metrics(
     for weights in resampled_weights(labels, resamples, seed):
         columns = np.arange(weights.shape[1])
         for key, by_seed in judges.items():
-            measured = [judge.measure(weights) for judge in by_seed]
+            measured = [judge(weights) for judge in by_seed]
             for metric in measured[0]:
                 values = np.array([one[metric] for one in measured])
                 in_turn = values[(done + columns) % len(values), columns]
@@ -86,10 +87,10 @@ def estimate_metrics(
     ]
 
 
-def judge_of(task: Task, classes: Classes, labels: Labels, answers: Answers) -> Accuracy | Ranking:
+def _judge(task: Task, classes: Classes, labels: Labels, answers: Answers) -> Judge:
     if task.is_binary:
-        return Ranking(labels, answers.scores[task.name], *task.sides(classes))
-    return Accuracy(labels, answers.calls(classes), task.members(classes))
+        return ranking_judge(Ranking(labels, answers.scores[task.name], *task.sides(classes)))
+    return accuracy_judge(labels, answers.calls(classes), task.members(classes))
 
 
 def metrics_table(estimates: Iterable[Estimate]) -> Table:
