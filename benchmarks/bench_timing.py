@@ -13,16 +13,17 @@ import attrs
 import numpy as np
 
 import shic
-from shic_introgression import paper
-from shic_introgression.coancestry import Model
-from shic_introgression.counts_folder import read_counts
 from shic_introgression.formulas import named_formulas
-from shic_introgression.partitions import PartitionedSites
-from shic_introgression.replicates import simulated_coancestry
-from shic_introgression.search import Search
-from shic_introgression.surface import Grid, likelihood_surface
-from shic_introgression.tables import read_coancestry
-from shic_introgression.trajectories import Episode
+from shic_introgression.model.coancestry import Model
+from shic_introgression.model.grid import Grid
+from shic_introgression.model.partitions import PartitionedSites
+from shic_introgression.model.surface import likelihood_surface
+from shic_introgression.reading.counts_folder import read_counts
+from shic_introgression.reading.population_tables import read_coancestry
+from shic_introgression.simulation import paper
+from shic_introgression.simulation.replicates import simulated_coancestry
+from shic_introgression.simulation.trajectories import Episode
+from shic_introgression.sites.search import Search
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "shared/introgression/example"
 SITE = 1_000_000

@@ -11,17 +11,17 @@ import pytest
 from scipy.stats import mannwhitneyu
 
 import shic
-from shic_introgression import paper
-from shic_introgression.coancestry import Model
-from shic_introgression.cohort import Cohort
 from shic_introgression.formulas import named_formulas
-from shic_introgression.history import read_history
-from shic_introgression.neutral import Differences
+from shic_introgression.model.coancestry import Model
+from shic_introgression.model.grid import Grid
+from shic_introgression.model.history import read_history
 from shic_introgression.options import Graph
-from shic_introgression.replicates import Procedure, simulated_coancestry
-from shic_introgression.search import Search
-from shic_introgression.surface import Grid
-from shic_introgression.trajectories import Episode
+from shic_introgression.simulation import paper
+from shic_introgression.simulation.replicates import Procedure, simulated_coancestry
+from shic_introgression.simulation.trajectories import Episode
+from shic_introgression.sites.cohort import Cohort
+from shic_introgression.sites.differences import Differences
+from shic_introgression.sites.search import Search
 
 pytestmark = pytest.mark.slow
 

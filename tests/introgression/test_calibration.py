@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from shic_introgression.calibration import WaitCalibration, selection_p_value
-from shic_introgression.replicates import Outcome
-from shic_introgression.trajectories import Episode
+from shic_introgression.simulation.calibration import WaitCalibration, selection_p_value
+from shic_introgression.simulation.replicates import Outcome
+from shic_introgression.simulation.trajectories import Episode
 
 WAITS = np.arange(0.0, 2001, 100)
 

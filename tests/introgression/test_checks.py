@@ -8,11 +8,12 @@ import pytest
 
 import shic
 import shic.testing
-from shic_introgression import paper
-from shic_introgression.replicates import simulated_coancestry
-from shic_introgression.search import Search
-from shic_introgression.surface import Grid, likelihood_surface
-from support.intro_cases import reference_case, rows_of
+from shic_introgression.model.grid import Grid
+from shic_introgression.model.surface import likelihood_surface
+from shic_introgression.simulation import paper
+from shic_introgression.simulation.replicates import simulated_coancestry
+from shic_introgression.sites.search import Search
+from support.timing_cases import reference_case, rows_of
 
 pytestmark = pytest.mark.slow
 

@@ -10,9 +10,9 @@ import pytest
 
 import shic
 from shic.files import vcf_text
-from shic_introgression.simulation import Design
-from shic_introgression.trajectories import Episode, Timeline
-from support.intro_cases import SMALL_AGES, rows_of, small_builder, small_history
+from shic_introgression.simulation.design import Design
+from shic_introgression.simulation.trajectories import Episode, Timeline
+from support.timing_cases import SMALL_AGES, rows_of, small_builder, small_history
 
 RATE, SITE, WAIT = 5e-8, 500_000, 240
 SAMPLES = shic.Samples(
@@ -76,7 +76,7 @@ def run(study, tmp_path, monkeypatch):
         with monkeypatch.context() as patch:
             if not drawn:  # Figures take most of a quick run's time.
                 empty = shic.ReportSection("", [])
-                patch.setattr("shic_introgression.timing.region_section", lambda *_: empty)
+                patch.setattr("shic_introgression.commands.timing.region_section", lambda *_: empty)
             shic.infer("timing", tmp_path / "out", jobs=1, quiet=True, **(study | changes))
         return json.loads((tmp_path / "out/estimates.json").read_text())
 

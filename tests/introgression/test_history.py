@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from shic import ShicError
-from shic_introgression import paper
-from shic_introgression.history import read_history
+from shic_introgression.model.grid import Grid
+from shic_introgression.model.history import read_history
 from shic_introgression.options import Graph
-from shic_introgression.surface import Grid
-from support.intro_cases import SMALL_AGES, small_builder, small_history
+from shic_introgression.simulation import paper
+from support.timing_cases import SMALL_AGES, small_builder, small_history
 
 
 def test_roles_times_and_sizes_come_from_the_graph():

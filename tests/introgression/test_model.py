@@ -6,15 +6,16 @@ import pytest
 from scipy.linalg import expm
 from scipy.stats import multivariate_normal
 
-from shic_introgression import paper
-from shic_introgression.coancestry import Model, Pairs, null_coancestry
 from shic_introgression.formulas import named_formulas
-from shic_introgression.likelihood import group_sites, log_likelihoods, partition_coancestry
-from shic_introgression.partitions import Partition, PartitionedSites, Partitions
-from shic_introgression.selection import selection_coancestry
-from shic_introgression.surface import NOT_POSITIVE_DEFINITE, Grid, likelihood_surface
-from shic_introgression.sweep import Sweeps
-from support.intro_cases import small_history
+from shic_introgression.model.coancestry import Model, Pairs, null_coancestry
+from shic_introgression.model.grid import Grid
+from shic_introgression.model.likelihood import group_sites, log_likelihoods, partition_coancestry
+from shic_introgression.model.partitions import Partition, PartitionedSites, Partitions
+from shic_introgression.model.surface import NOT_POSITIVE_DEFINITE, likelihood_surface
+from shic_introgression.model.sweeps import Sweeps
+from shic_introgression.model.swept_coancestry import selection_coancestry
+from shic_introgression.simulation import paper
+from support.timing_cases import small_history
 
 NEUTRAL = np.array(
     [[0.3, 0.25, 0.04, 0.2], [0.25, 0.3, 0.04, 0.2], [0.04, 0.04, 0.9, 0], [0.2, 0.2, 0, 0.3]]

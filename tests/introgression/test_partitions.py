@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from shic import ShicError
-from shic_introgression.neutral import Differences
-from shic_introgression.search import Search
-from support.intro_cases import cohort_of
+from shic_introgression.sites.differences import Differences
+from shic_introgression.sites.search import Search
+from support.timing_cases import cohort_of
 
 ANCHORS = [("donor", 2, False), ("away", 2, True)]
 

@@ -9,18 +9,19 @@ import pytest
 
 import shic
 from shic.files import read_bed
-from shic_introgression import paper
-from shic_introgression.coancestry import null_coancestry
-from shic_introgression.cohort import Cohort
 from shic_introgression.formulas import Formulas
-from shic_introgression.likelihood import partition_coancestry
-from shic_introgression.neutral import Differences
+from shic_introgression.model.coancestry import null_coancestry
+from shic_introgression.model.grid import Grid
+from shic_introgression.model.likelihood import partition_coancestry
+from shic_introgression.model.surface import likelihood_surface
+from shic_introgression.model.sweeps import Sweeps
+from shic_introgression.model.swept_coancestry import selection_coancestry
 from shic_introgression.options import DATA, Graph
-from shic_introgression.selection import selection_coancestry
-from shic_introgression.surface import Grid, likelihood_surface
-from shic_introgression.sweep import Sweeps
-from shic_introgression.tables import read_coancestry
-from support.intro_cases import reference_case, reference_sites, rows_of
+from shic_introgression.reading.population_tables import read_coancestry
+from shic_introgression.simulation import paper
+from shic_introgression.sites.cohort import Cohort
+from shic_introgression.sites.differences import Differences
+from support.timing_cases import reference_case, reference_sites, rows_of
 
 VARIANTS = ("east_asia_low", "eurup_ef_low", "no_donors", "fixed")
 

@@ -5,11 +5,12 @@ import numpy as np
 import pytest
 
 import shic
-from shic_introgression import paper, trajectories
-from shic_introgression.history import read_history
-from shic_introgression.simulation import Design, Panel, spectrum_of
-from shic_introgression.trajectories import ConditionedSampler, Episode, Timeline
-from support.intro_cases import SMALL_AGES, small_builder, small_history
+from shic_introgression.model.history import read_history
+from shic_introgression.simulation import paper, trajectories
+from shic_introgression.simulation.design import Design
+from shic_introgression.simulation.panel import Panel, spectrum_of
+from shic_introgression.simulation.trajectories import ConditionedSampler, Episode, Timeline
+from support.timing_cases import SMALL_AGES, small_builder, small_history
 
 BOTH = ("left", "right")
 

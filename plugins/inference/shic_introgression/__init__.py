@@ -17,7 +17,7 @@ def _infer_with(module: str) -> Callable[..., Inference]:
     """The module's `infer`, imported on first use so that loading the plugin stays cheap."""
 
     def infer(context: InferenceContext, options: Any) -> Inference:
-        return import_module(f"{__name__}.{module}").infer(context, options)
+        return import_module(f"{__name__}.commands.{module}").infer(context, options)
 
     return infer
 

@@ -11,13 +11,16 @@ import numpy as np
 
 from shic import InferenceContext, Runtime, ShicError, Simulator, seeded_generator
 from shic.files import Span
-from shic_introgression.calibration import WaitCalibration, selection_p_value
-from shic_introgression.coancestry import Model
-from shic_introgression.history import Floats, read_history
-from shic_introgression.inputs import Inputs, grid_for
-from shic_introgression.locus import Empty, Locus, Unusable
+from shic_introgression.arrays import Floats
+from shic_introgression.model.coancestry import Model
+from shic_introgression.model.history import read_history
+from shic_introgression.model.surface import NOT_POSITIVE_DEFINITE, Surface, likelihood_surface
 from shic_introgression.options import TimingOptions
-from shic_introgression.replicates import (
+from shic_introgression.reading.inputs import Inputs, grid_for
+from shic_introgression.reading.locus import Empty, Locus, Unusable
+from shic_introgression.simulation.calibration import WaitCalibration, selection_p_value
+from shic_introgression.simulation.design import Design
+from shic_introgression.simulation.replicates import (
     Episodes,
     Outcome,
     Procedure,
@@ -25,10 +28,8 @@ from shic_introgression.replicates import (
     run_replicates,
     simulated_coancestry,
 )
-from shic_introgression.search import best_of
-from shic_introgression.simulation import Design
-from shic_introgression.surface import NOT_POSITIVE_DEFINITE, Surface, likelihood_surface
-from shic_introgression.trajectories import Timeline
+from shic_introgression.simulation.trajectories import Timeline
+from shic_introgression.sites.search import best_of
 
 _LOG_ODDS_TRIED = (-1.2, 0.8)
 """Sweeps aim this far from the observed frequency. Those that survive overshoot their aim."""

@@ -1,0 +1,85 @@
+"""The `timing` command: read, analyse, and say what was found."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from shic import Inference, InferenceContext, Table
+from shic_introgression.analysis import Finding, analyse
+from shic_introgression.model.history import History, read_history
+from shic_introgression.options import TimingOptions
+from shic_introgression.output.estimates import (
+    Clock,
+    estimates_of,
+    region_tables,
+    regions_table,
+    verdict,
+)
+from shic_introgression.output.report import method_section, region_section, summary_section
+from shic_introgression.reading.inputs import read_inputs
+from shic_introgression.reading.population_tables import coancestry_table
+
+_HUMAN_GENERATION = 29.0
+_MOST_REGIONS_DRAWN = 12
+
+
+def infer(context: InferenceContext, options: TimingOptions) -> Inference:
+    runtime = context.runtime
+    inputs = read_inputs(options, runtime)
+    history = inputs.history
+    for other in options.compare:  # A graph that cannot be fitted should stop the run now.
+        read_history(other.graph, history.ages, {})
+    runtime.tell(_describe(history))
+    years = options.generation_time or options.demography.generation_time
+    if years is None:
+        runtime.tell(f"Years assume {_HUMAN_GENERATION:g} a generation; generation_time sets that.")
+    clock = Clock(years or _HUMAN_GENERATION)
+    results = analyse(inputs, options, context)
+    findings = [result for _, result in results if isinstance(result, Finding)]
+    estimates = [estimates_of(span, result, options, clock) for span, result in results]
+    tables: dict[str, Table] = {"regions.tsv": regions_table(estimates)}
+    if inputs.neutral is not None:
+        tables["neutral_F.tsv"] = coancestry_table(
+            inputs.neutral, history.populations, inputs.formulas.site_filter
+        )
+    for number, (span, result) in enumerate(results, 1):
+        if isinstance(result, Finding):
+            stem = re.sub(r"[^A-Za-z0-9]+", "_", span.name)[:40]
+            folder = f"regions/{number}_{stem}/" if len(results) > 1 else ""
+            tables |= {folder + name: table for name, table in region_tables(result, clock).items()}
+    drawn = sorted(findings, key=lambda one: (not one.is_timed, -one.best.selection_ratio))
+    timed = sum(one.is_timed for one in findings)
+    document: Any = estimates[0] if len(results) == 1 else {"regions": estimates}
+    return Inference(
+        headline=verdict(findings[0], options, clock)
+        if len(results) == 1
+        else _count_regions(timed, len(findings), options),
+        tables=tables,
+        documents={"estimates.json": document},
+        sections=[
+            *([summary_section(estimates)] if len(results) > 1 else []),
+            *(region_section(one, options, clock) for one in drawn[:_MOST_REGIONS_DRAWN]),
+            method_section(inputs, options, _describe(history)),
+        ],
+        counts={
+            "regions": len(results),
+            "regions_timed": timed,
+            "regions_without_support": len(findings) - timed,
+            "regions_not_analysed": len(results) - len(findings),
+        },
+    )
+
+
+def _describe(history: History) -> str:
+    return (
+        f"The pulse gave {history.pulse.dest} {history.pulse.share:.3g} of its ancestry "
+        f"{history.pulse.age:,.0f} generations ago. Source: {history.source}. Outgroup: "
+        f"{history.outgroup}. Admixed: {', '.join(history.admixed)}."
+    )
+
+
+def _count_regions(timed: int, analysed: int, options: TimingOptions) -> str:
+    if not options.replicates:
+        return f"Fitted {analysed:,} regions. The estimates are untested, as replicates is 0."
+    return f"Selection is supported in {timed:,} of {analysed:,} regions (q ≤ {options.alpha:g})."

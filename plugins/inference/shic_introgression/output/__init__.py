@@ -1,0 +1,1 @@
+"""Findings as estimates, tables and sections of the report."""

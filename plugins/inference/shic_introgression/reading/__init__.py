@@ -1,0 +1,1 @@
+"""From the options and files to the regions to analyse."""

@@ -1,0 +1,197 @@
+"""From the options to a model, a grid and the regions to analyse."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from functools import reduce
+from pathlib import Path
+
+import attrs
+import numpy as np
+
+from shic import GeneticMap, Genotypes, Runtime, Sample, ShicError, parse_options, seeded_generator
+from shic.files import (
+    Span,
+    read_bed,
+    read_individuals,
+)
+from shic_introgression.arrays import Floats
+from shic_introgression.formulas import Formulas, named_formulas
+from shic_introgression.model.grid import Grid
+from shic_introgression.model.history import History, check_sample_ages, read_history
+from shic_introgression.options import TimingOptions
+from shic_introgression.reading.counts_folder import file_in, read_counts, read_population_ages
+from shic_introgression.reading.locus import Empty, Locus, Unusable, locus_of
+from shic_introgression.reading.population_tables import read_coancestry, read_roles
+from shic_introgression.reading.windows import Maps, parse_site, read_windows
+from shic_introgression.sites.cohort import Cohort
+from shic_introgression.sites.differences import Differences
+from shic_introgression.sites.search import Search
+
+_WIDEST_SEARCH = 20
+"""In flanks. Every replicate simulates the whole of it."""
+_FEW_NEUTRAL_SITES = 5000
+_MOST_CELLS = 100_000
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Inputs:
+    history: History
+    formulas: Formulas
+    grid: Grid
+    neutral: Floats | None
+    """None if neither neutral regions nor a ready matrix were given."""
+    regions: list[tuple[Span, Locus | Unusable]]
+
+
+def read_inputs(options: TimingOptions, runtime: Runtime) -> Inputs:
+    for group in (
+        ("site", "region", "regions"),
+        ("map", "recombination_rate"),
+        ("neutral_regions", "neutral_f"),
+    ):
+        if sum(getattr(options, key) is not None for key in group) > 1:
+            raise ShicError(f"Give only one of these options: {', '.join(group)}.")
+    read = _read_counts_folder if options.input.is_dir() else _read_genotypes
+    return read(options, runtime)
+
+
+def grid_for(history: History, options: TimingOptions) -> Grid:
+    grid = Grid.published() if options.formulas == "published" else Grid.derived(history)
+    s = np.unique(parse_options(options.s_grid, tuple[float, ...]) or grid.s)
+    given = parse_options(options.t_b_grid, tuple[float, ...])
+    waits = np.unique([0.0, *(given or grid.waits[grid.waits < history.span])])
+    if s[0] <= 0 or s[-1] > 1 or waits[0] < 0 or waits[-1] >= history.span or len(waits) < 2:
+        raise ShicError(
+            f"The grid needs values of s above 0 and up to 1, and of t_b above 0 and below "
+            f"{history.span:g}, the generations since the pulse. Correct s_grid or t_b_grid."
+        )
+    if len(s) * len(waits) > _MOST_CELLS:
+        raise ShicError(f"The grid has more than {_MOST_CELLS:,} cells. Give fewer values.")
+    if options.bins or options.flank:
+        flank = options.flank / 100 if options.flank else grid.flank
+        grid = grid.with_bins(options.bins or len(grid.edges) - 1, flank)
+    return attrs.evolve(grid, s=s, waits=waits)
+
+
+def _ready_coancestry(
+    path: Path, history: History, options: TimingOptions, runtime: Runtime
+) -> tuple[Floats, Formulas]:
+    """With the formulas for the filter that its sites passed, which the region must pass too."""
+    neutral, stated = read_coancestry(path, history.populations)
+    if stated and options.site_filter not in (None, stated):
+        raise ShicError(
+            f"{path} was made with the site filter '{stated}', and the region must pass the same "
+            "one. Leave out site_filter, or give neutral regions instead."
+        )
+    if not stated and not options.site_filter:
+        runtime.tell(f"{path.name} names no site filter, so it is taken to be the paper's.")
+    return neutral, named_formulas(options.formulas, stated or options.site_filter or "published")
+
+
+def _read_counts_folder(options: TimingOptions, runtime: Runtime) -> Inputs:
+    folder = options.input
+    if options.site is None or options.neutral_regions or options.transversions:
+        raise ShicError(
+            "A folder of counts is already filtered, and partitioned at one site. Give that site, "
+            "and leave out regions, neutral_regions and transversions."
+        )
+    ages = read_population_ages(folder, options.samples)
+    roles = {name: role for name, role in read_roles(options.samples).items() if name in ages}
+    history = read_history(options.demography.graph, ages, roles)
+    path = options.neutral_f or file_in(folder, "neutral_F.tsv")
+    neutral, formulas = _ready_coancestry(path, history, options, runtime)
+    grid = grid_for(history, options)
+    chrom, position = parse_site(options.site)
+    search = Search(start=position, end=position + 1, min_frequency=options.min_frequency)
+    genetic_map = _required(Maps.of(options).on(chrom), chrom)
+    locus = read_counts(folder, history, search, genetic_map, grid.flank)
+    return Inputs(
+        history=history,
+        formulas=formulas,
+        grid=grid,
+        neutral=neutral,
+        regions=[(locus.span, locus)],
+    )
+
+
+def _read_genotypes(options: TimingOptions, runtime: Runtime) -> Inputs:
+    individuals = read_individuals(options.samples)
+    history = _history_of(individuals, options)
+    grid = grid_for(history, options)
+    neutral, formulas = None, named_formulas(options.formulas, options.site_filter)
+    if options.neutral_f:
+        neutral, formulas = _ready_coancestry(options.neutral_f, history, options, runtime)
+    neutral_spans = read_bed(options.neutral_regions) if options.neutral_regions else []
+    spans, windows, neutral_windows = read_windows(options, individuals, grid, neutral_spans)
+    if neutral_windows:
+        neutral = _estimate_coancestry(neutral_windows, history, formulas, runtime)
+    regions: list[tuple[Span, Locus | Unusable]] = []
+    for number, (span, window) in enumerate(zip(spans, windows, strict=True)):
+        search = Search(
+            start=span.start,
+            end=span.end,
+            most_candidates=options.candidates,
+            min_frequency=options.min_frequency,
+        )
+        try:
+            _check_window(span, window, grid)
+            cohort = Cohort(window, history)
+            rng = seeded_generator(runtime.seed, "filter", number)
+            used = cohort.passing(formulas.site_filter, rng)
+            regions.append((span, locus_of(span, cohort, used, search, grid.flank)))
+        except Unusable as problem:
+            regions.append((span, problem))
+    return Inputs(history=history, formulas=formulas, grid=grid, neutral=neutral, regions=regions)
+
+
+def _history_of(individuals: tuple[Sample, ...], options: TimingOptions) -> History:
+    graph, ages = options.demography.graph, defaultdict(list)
+    check_sample_ages(graph, ((one.population, one.age) for one in individuals))
+    for one in individuals:
+        ages[one.population].append(one.age)
+    roles = read_roles(options.samples)
+    read_history(graph, {name: max(values) for name, values in ages.items()}, roles)
+    return read_history(graph, {name: float(np.mean(ages[name])) for name in ages}, roles)
+
+
+def _required(genetic_map: GeneticMap | None, chrom: str) -> GeneticMap:
+    if genetic_map is None:
+        raise Unusable(
+            f"There are no genetic distances for the contig '{chrom}'. Give a map that covers it, "
+            "or a recombination_rate."
+        )
+    return genetic_map
+
+
+def _check_window(span: Span, window: Genotypes, grid: Grid) -> None:
+    if not len(window):
+        raise Empty(f"The input has no two-allele SNPs near {span.name}. Check the coordinates.")
+    width = float(np.ptp(_required(window.genetic_map, span.chrom).at([span.start, span.end])))
+    if width > _WIDEST_SEARCH * grid.flank:
+        raise Unusable(
+            f"{span.name} spans {100 * width:.3g} cM, which is too wide to search for one selected "
+            f"site. Give a site, or regions of up to {100 * _WIDEST_SEARCH * grid.flank:.2g} cM."
+        )
+
+
+def _estimate_coancestry(
+    windows: list[Genotypes], history: History, formulas: Formulas, runtime: Runtime
+) -> Floats:
+    rng = seeded_generator(runtime.seed, "neutral filter")
+
+    def differences(genotypes: Genotypes) -> Differences:
+        cohort = Cohort(genotypes, history)
+        used = cohort.passing(formulas.site_filter, rng)
+        return Differences.of(cohort.tallies[0][used], cohort.tallies[1][used])
+
+    total = reduce(Differences.__add__, map(differences, windows))
+    matrix = total.coancestry(history)
+    runtime.tell(f"Neutral coancestry comes from {total.sites:,} sites.")
+    if total.sites < _FEW_NEUTRAL_SITES:
+        runtime.warn(
+            "few_neutral_sites",
+            f"Only {total.sites:,} neutral sites pass the filter. The tests do not allow for error "
+            f"in the neutral coancestry: give regions with at least {_FEW_NEUTRAL_SITES:,}.",
+        )
+    return matrix

@@ -1,0 +1,1 @@
+"""Simulated regions, and the p-values and intervals that they calibrate."""

@@ -1,0 +1,175 @@
+"""Simulated replicates, analysed exactly as the data are."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
+
+import attrs
+import numpy as np
+
+from shic import Runtime, ShicError, seeded_generator
+from shic_introgression.arrays import Flags, Floats
+from shic_introgression.model.coancestry import Model
+from shic_introgression.model.grid import Grid
+from shic_introgression.model.history import History
+from shic_introgression.model.surface import NOT_POSITIVE_DEFINITE, Surface, likelihood_surface
+from shic_introgression.simulation.design import Design
+from shic_introgression.simulation.trajectories import Episode
+from shic_introgression.sites.cohort import Cohort
+from shic_introgression.sites.differences import Differences
+from shic_introgression.sites.search import Search, best_of
+
+_BATCH = 10
+_NEUTRAL_REGIONS = 100
+_MOST_REDRAWS = 200
+
+Draw = Callable[[np.random.Generator], Episode]
+Purpose = tuple[str | int, ...]
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Outcome:
+    """What the tests and the interval use of one analysis."""
+
+    final_frequency: float
+    selection_ratio: float
+    wait_deficits: Floats
+    wait: float
+    s: float
+    has_bad_cells: bool
+    truth: Episode | None = None
+
+    @classmethod
+    def of(cls, surface: Surface, truth: Episode | None = None) -> Outcome:
+        return cls(
+            final_frequency=surface.data.partitions.final_frequency,
+            selection_ratio=surface.selection_ratio,
+            wait_deficits=surface.wait_deficits,
+            wait=surface.wait,
+            s=surface.s,
+            has_bad_cells=bool((surface.status == NOT_POSITIVE_DEFINITE).any()),
+            truth=truth,
+        )
+
+    @property
+    def delay_ratio(self) -> float:
+        """The log ratio of the best t_b against immediate selection."""
+        return float(self.wait_deficits[0])
+
+    @property
+    def true_wait(self) -> float:
+        return self.truth.wait if self.truth else math.nan
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Procedure:
+    """One way to observe and analyse a simulated region."""
+
+    design: Design
+    model: Model
+    grid: Grid
+    search: Search
+
+    def analyse(
+        self, complete: Cohort, is_selected: Flags, rng: np.random.Generator
+    ) -> Surface | None:
+        cohort, used = self.design.observed(complete, is_selected, rng)
+        candidates = self.search.partitioned(cohort, used)
+        return best_of(likelihood_surface(self.model, self.grid, data) for data in candidates)
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Episodes:
+    """The histories of B that calibrate an analysis."""
+
+    history: History
+    grid: Grid
+    populations: tuple[str, ...]
+    """Where B is favoured."""
+    log_odds: tuple[float, float]
+    """The range of the frequency that a sweep aims at."""
+    min_frequency: float
+
+    def neutral(self, rng: np.random.Generator) -> Episode:
+        # A sample can pass the threshold when its population does not.
+        return Episode(populations=self.history.admixed, min_frequency=self.min_frequency / 2)
+
+    def immediate(self, rng: np.random.Generator) -> Episode:
+        return self._starting_at(0.0, rng)
+
+    def delayed(self, rng: np.random.Generator) -> Episode:
+        return self._starting_at(rng.uniform(0, self.grid.waits[-1]), rng)
+
+    def _starting_at(self, wait: float, rng: np.random.Generator) -> Episode:
+        rise = max(0.5, rng.uniform(*self.log_odds) - logit(self.history.pulse.share))
+        strongest = self.grid.s[-1]
+        weakest = np.clip(rise / (self.history.span - wait), self.grid.s[0], strongest)
+        s = math.exp(rng.uniform(math.log(weakest), math.log(strongest)))
+        return Episode(
+            s=s,
+            wait=wait,
+            duration=rise / s,
+            populations=self.populations,
+            min_frequency=self.min_frequency / 2,
+        )
+
+
+def logit(frequency: float) -> float:
+    return math.log(frequency / (1 - frequency))
+
+
+def simulated_coancestry(design: Design, runtime: Runtime, purpose: Purpose) -> Floats:
+    """Neutral coancestry under the graph, from sites observed and filtered as a replicate's are."""
+    task = partial(_neutral_batch, design, runtime.seed, purpose)
+    batches = runtime.map(task, range(_NEUTRAL_REGIONS // _BATCH), "Neutral coancestry")
+    return reduce(Differences.__add__, batches).coancestry(design.timeline.history)
+
+
+def _neutral_batch(design: Design, seed: int, purpose: Purpose, batch: int) -> Differences:
+    rng = seeded_generator(seed, *purpose, "coancestry", batch)
+    observed = (design.observed(*design.complete(rng), rng) for _ in range(_BATCH))
+    differences = (Differences.of(*cohort.take(used).tallies) for cohort, used in observed)
+    return reduce(Differences.__add__, differences)
+
+
+def run_replicates(
+    procedures: Sequence[Procedure],
+    draws: Sequence[Draw],
+    runtime: Runtime,
+    purpose: Purpose,
+    label: str,
+) -> list[list[Outcome]]:
+    """For each procedure, an outcome for each draw. They share the first one's simulations."""
+    numbered = list(enumerate(draws))
+    batches = [numbered[start : start + _BATCH] for start in range(0, len(draws), _BATCH)]
+    task = partial(_replicate_batch, procedures, runtime.seed, purpose)
+    rows = list(itertools.chain.from_iterable(runtime.map(task, batches, label)))
+    return [[row[rank] for row in rows] for rank in range(len(procedures))]
+
+
+def _replicate_batch(
+    procedures: Sequence[Procedure], seed: int, purpose: Purpose, batch: list[tuple[int, Draw]]
+) -> list[list[Outcome]]:
+    return [_replicate(procedures, draw, seeded_generator(seed, *purpose, n)) for n, draw in batch]
+
+
+def _replicate(
+    procedures: Sequence[Procedure], draw: Draw, rng: np.random.Generator
+) -> list[Outcome]:
+    """Drawn again until it can be analysed, as the data could."""
+    first = procedures[0]
+    for _ in range(_MOST_REDRAWS):
+        episode = draw(rng)
+        position = int(rng.integers(first.search.start, first.search.end))
+        complete = first.design.complete(rng, episode, position)
+        surfaces = [procedure.analyse(*complete, rng) for procedure in procedures]
+        if all(surfaces):
+            return [Outcome.of(surface, episode) for surface in surfaces if surface]
+    raise ShicError(
+        f"None of {_MOST_REDRAWS} simulations in a row had a candidate site with a valid "
+        "likelihood, so the tests cannot be calibrated. Check the graph and the sample sizes, or "
+        "set replicates to 0 for an untested surface."
+    )

@@ -1,0 +1,1 @@
+"""From genotypes, real or simulated, to filtered sites partitioned at each candidate."""
