@@ -21,8 +21,8 @@ from shic_introgression.model.surface import likelihood_surface
 from shic_introgression.reading.counts_folder import read_counts
 from shic_introgression.reading.population_tables import read_coancestry
 from shic_introgression.simulation import paper
-from shic_introgression.simulation.replicates import simulated_coancestry
 from shic_introgression.simulation.trajectories import Episode
+from shic_introgression.sites.differences import Differences
 from shic_introgression.sites.search import Search
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "shared/introgression/example"
@@ -41,8 +41,9 @@ def region() -> tuple[PartitionedSites, np.ndarray]:
     design = paper.paper_design(shic.Registry(), HISTORY, samples, "published", 2 * SITE)
     episode = Episode(s=0.01, duration=474, populations=HISTORY.admixed, min_frequency=0.2)
     observed = design.observed(*design.complete(rng, episode, SITE), rng)
-    with shic.Runtime(shic.RunOptions(jobs=1, quiet=True)) as runtime:
-        return search.partitioned(*observed)[0], simulated_coancestry(design, runtime, ())
+    neutral, used = design.observed(*design.complete(rng), rng)
+    coancestry = Differences.of(*neutral.take(used).tallies).coancestry(HISTORY)
+    return search.partitioned(*observed)[0], coancestry
 
 
 def report(label: str, model: Model, grid: Grid, data: PartitionedSites) -> None:

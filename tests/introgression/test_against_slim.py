@@ -22,6 +22,7 @@ from shic_introgression.simulation.trajectories import Episode
 from shic_introgression.sites.cohort import Cohort
 from shic_introgression.sites.differences import Differences
 from shic_introgression.sites.search import Search
+from support.timing_cases import plain_context
 
 pytestmark = pytest.mark.slow
 
@@ -153,9 +154,7 @@ def summaries(procedure, cohort, is_selected, rng):
 
 
 @pytest.mark.parametrize(("wait", "slim_runs"), [(0, 60), (60, 140)])
-def test_replicates_and_their_estimates_agree_with_slim(
-    wait, slim_runs, registry, runtime, tmp_path
-):
+def test_replicates_and_their_estimates_agree_with_slim(wait, slim_runs, registry, tmp_path):
     slim = os.environ.get("SHIC_SLIM") or shutil.which("slim")
     if slim is None:
         pytest.skip("SLiM 5 is not on PATH, and SHIC_SLIM does not name it")
@@ -168,11 +167,10 @@ def test_replicates_and_their_estimates_agree_with_slim(
         genetic_map=design.genetic_map.scaled(SCALE),
         mutation_rate=design.mutation_rate * SCALE / 2,
     )
+    neutral = simulated_coancestry(design, plain_context(registry), ())
     procedure = Procedure(
         design=design,
-        model=Model(
-            history, simulated_coancestry(design, runtime, ()), named_formulas("published")
-        ),
+        model=Model(history, neutral, named_formulas("published")),
         grid=Grid.derived(history),
         search=Search(start=SITE, end=SITE + 1),
     )

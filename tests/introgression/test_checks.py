@@ -13,7 +13,7 @@ from shic_introgression.model.surface import likelihood_surface
 from shic_introgression.simulation import paper
 from shic_introgression.simulation.replicates import simulated_coancestry
 from shic_introgression.sites.search import Search
-from support.timing_cases import reference_case, rows_of
+from support.timing_cases import plain_context, reference_case, rows_of
 
 pytestmark = pytest.mark.slow
 
@@ -78,13 +78,13 @@ def test_the_whole_command_covers_the_truth_in_most_simulated_studies(tmp_path):
     assert covered >= 8
 
 
-def test_rare_alleles_and_the_neutral_matrix_decide_how_often_t_b_is_0(shared, registry, runtime):
+def test_rare_alleles_and_the_neutral_matrix_decide_how_often_t_b_is_0(shared, registry):
     """Under immediate selection, with the published formulas. The paper reports 85%."""
     theirs = reference_case(shared / "introgression/example")[0]
     history, rng, site = theirs.history, np.random.default_rng(1), 10**6
     samples = paper.paper_samples(history, "diploid")
     design = paper.paper_design(registry, history, samples, "published", 2 * site)
-    ours = attrs.evolve(theirs, neutral=simulated_coancestry(design, runtime, ()))
+    ours = attrs.evolve(theirs, neutral=simulated_coancestry(design, plain_context(registry), ()))
     grid, search = Grid.published().with_bins(20, 0.01), Search(start=site, end=site + 1)
     zeros = {}
     for episode in (one for one in paper.paper_episodes(history, 0.06) if not one.wait):

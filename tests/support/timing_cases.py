@@ -6,6 +6,8 @@ import numpy as np
 
 import shic
 from shic.files import read_table
+from shic.pipeline.batches import KeptBatches
+from shic.pipeline.cache import Cache
 from shic_introgression.formulas import Formulas
 from shic_introgression.model.coancestry import Model
 from shic_introgression.model.history import read_history
@@ -61,6 +63,13 @@ def reference_sites(folder):
     search = Search(start=10**6, end=10**6 + 1)
     genetic_map = shic.GeneticMap.uniform(1e-8, 2e6)
     return read_counts(folder, paper.paper_history(), search, genetic_map, 0.011).candidates[0]
+
+
+def plain_context(registry):
+    """It works in this process, and keeps nothing."""
+    runtime = shic.Runtime(shic.RunOptions(jobs=1, quiet=True))
+    model = registry.find(shic.InferenceModel, "timing")
+    return shic.InferenceContext(runtime, registry, KeptBatches(model, Cache(), runtime))
 
 
 def rows_of(path):

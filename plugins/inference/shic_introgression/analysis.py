@@ -20,11 +20,10 @@ from shic_introgression.reading.inputs import Inputs, grid_for
 from shic_introgression.reading.locus import Empty, Locus, Unusable
 from shic_introgression.simulation.calibration import WaitCalibration, selection_p_value
 from shic_introgression.simulation.design import Design
+from shic_introgression.simulation.hypotheses import Hypotheses, logit
 from shic_introgression.simulation.replicates import (
-    Episodes,
     Outcome,
     Procedure,
-    logit,
     run_replicates,
     simulated_coancestry,
 )
@@ -160,10 +159,10 @@ class _Region:
             )
         return Finding(locus=self.locus, model=model, surfaces=surfaces, best=best)
 
-    def episodes(self, finding: Finding) -> Episodes:
+    def hypotheses(self, finding: Finding) -> Hypotheses:
         history, partitions = self.inputs.history, finding.best.data.partitions
         centre = logit(min(partitions.final_frequency, 0.995))
-        return Episodes(
+        return Hypotheses(
             history=history,
             grid=self.inputs.grid,
             populations=tuple(np.array(history.admixed)[partitions.carriers].tolist()),
@@ -174,12 +173,15 @@ class _Region:
     def simulate(self, finding: Finding, kind: str, count: int) -> list[Outcome]:
         """Brings the finding's replicates of one hypothesis up to `count`."""
         outcomes = finding.replicates.setdefault(kind, [])
-        draws = [getattr(self.episodes(finding), kind)] * (count - len(outcomes))
-        purpose = (self.number, len(outcomes), kind)
-        label = f"{self.locus.span.name}, {kind}"
-        outcomes += run_replicates([self._procedure], draws, self.context.runtime, purpose, label)[
-            0
-        ]
+        (further,) = run_replicates(
+            [self._procedure],
+            [getattr(self.hypotheses(finding), kind)],
+            count - len(outcomes),
+            self.context,
+            purpose=(self.number, len(outcomes), kind),
+            label=f"{self.locus.span.name}, {kind}",
+        )
+        outcomes += further
         return outcomes
 
     def selection_p_value(self, finding: Finding, count: int) -> float:
@@ -209,9 +211,7 @@ class _Region:
 
     def warn_of_doubts(self, finding: Finding) -> None:
         doubts = list(self.locus.doubts)
-        bad_cells = sum(
-            int((one.status == NOT_POSITIVE_DEFINITE).sum()) for one in finding.surfaces
-        )
+        bad_cells = sum(surface.bad_cells for surface in finding.surfaces)
         if bad_cells:
             message = (
                 f"The covariance is not positive definite in {bad_cells:,} cells, which have no "
@@ -246,7 +246,7 @@ class _Region:
             site_filter=inputs.formulas.site_filter,
             panel=locus.panel,
         ).with_enough_mutations(seeded_generator(runtime.seed, self.number, "pilot"))
-        neutral = simulated_coancestry(design, runtime, (self.number,))
+        neutral = simulated_coancestry(design, self.context, (self.number,))
         model = Model(inputs.history, neutral, inputs.formulas)
         return Procedure(design=design, model=model, grid=inputs.grid, search=locus.search)
 

@@ -18,11 +18,10 @@ from shic_introgression.options import TimingOptions, ValidationOptions
 from shic_introgression.output.estimates import as_table
 from shic_introgression.simulation import paper
 from shic_introgression.simulation.calibration import WaitCalibration, selection_p_value
+from shic_introgression.simulation.hypotheses import Hypotheses, logit
 from shic_introgression.simulation.replicates import (
-    Episodes,
     Outcome,
     Procedure,
-    logit,
     run_replicates,
     simulated_coancestry,
 )
@@ -35,35 +34,14 @@ _PUBLISHED_BINS = 20
 """In place of the paper's 1,000, which would take 50 times as long."""
 
 Row = dict[str, Any]
+Sets = dict[str, list[Outcome]]
 
 
 def infer(context: InferenceContext, options: ValidationOptions) -> Inference:
     history, names = paper.paper_history(), tuple(dict.fromkeys(options.formulas))
     procedures = [_procedure(name, history, options, context) for name in names]
-    episodes = Episodes(
-        history=history,
-        grid=attrs.evolve(Grid.derived(history), waits=Grid.published().waits),
-        populations=history.admixed,
-        log_odds=(logit(0.15), logit(0.85)),
-        min_frequency=_DEFAULTS["min_frequency"],
-    )
-    draws = {
-        f"{use} {kind}": [getattr(episodes, kind)] * options.replicates
-        for use in ("calibration", "fresh")
-        for kind in _HYPOTHESES
-    }
-    draws["paper"] = [partial(_always, one) for one in paper.paper_episodes(history, options.scale)]
-    outcomes = {
-        label: run_replicates(procedures, drawn, context.runtime, (label,), label)
-        for label, drawn in draws.items()
-    }
-    rows = [
-        row
-        for rank, name in enumerate(names)
-        for row in _judged(
-            name, procedures[rank], {label: found[rank] for label, found in outcomes.items()}
-        )
-    ]
+    simulated = _simulate(procedures, options, context)
+    rows = [row for one in zip(names, procedures, simulated, strict=True) for row in _judged(*one)]
     by_set = _summaries(rows, "set")
     tables = {"validation.tsv": as_table(by_set), "replicates.tsv": as_table(rows)}
     parts: list[Any] = [
@@ -81,8 +59,34 @@ def infer(context: InferenceContext, options: ValidationOptions) -> Inference:
         f"generations, and the interval covers the truth {delayed['coverage']:.0%} of the time.",
         tables=tables,
         sections=[ReportSection("Validation of the timing model", parts)],
-        counts={label: len(drawn) for label, drawn in draws.items()},
+        counts={label: len(outcomes) for label, outcomes in simulated[0].items()},
     )
+
+
+def _simulate(
+    procedures: Sequence[Procedure], options: ValidationOptions, context: InferenceContext
+) -> list[Sets]:
+    """For each procedure, the outcomes of each set of replicates."""
+    history = procedures[0].model.history
+    hypotheses = Hypotheses(
+        history=history,
+        grid=attrs.evolve(Grid.derived(history), waits=Grid.published().waits),
+        populations=history.admixed,
+        log_odds=(logit(0.15), logit(0.85)),
+        min_frequency=_DEFAULTS["min_frequency"],
+    )
+    plans = {
+        f"{use} {kind}": ([getattr(hypotheses, kind)], options.replicates)
+        for use in ("calibration", "fresh")
+        for kind in _HYPOTHESES
+    }
+    published = [partial(_always, one) for one in paper.paper_episodes(history, options.scale)]
+    plans["paper"] = published, len(published)
+    found = {
+        label: run_replicates(procedures, draws, count, context, (label,), label)
+        for label, (draws, count) in plans.items()
+    }
+    return [{label: found[label][rank] for label in found} for rank in range(len(procedures))]
 
 
 def _always(episode: Episode, rng: np.random.Generator) -> Episode:
@@ -109,11 +113,11 @@ def _procedure(
         rng = seeded_generator(context.runtime.seed, "panel")
         panel = paper.capture_panel(samples, length, rng)
         design = attrs.evolve(design, panel=panel, mutation_rate=paper.MUTATION_RATE / 3)
-    model = Model(history, simulated_coancestry(design, context.runtime, ()), formulas)
+    model = Model(history, simulated_coancestry(design, context, ()), formulas)
     return Procedure(design=design, model=model, grid=_grid(name, history), search=search)
 
 
-def _judged(name: str, procedure: Procedure, outcomes: dict[str, list[Outcome]]) -> Iterator[Row]:
+def _judged(name: str, procedure: Procedure, outcomes: Sets) -> Iterator[Row]:
     """A row for each replicate that took no part in the calibration."""
     calibration = WaitCalibration(
         waits=procedure.grid.waits,

@@ -42,6 +42,11 @@ class Surface:
     def is_usable(self) -> bool:
         return bool(np.isfinite(self.null_loglik) and np.isfinite(self.loglik).any())
 
+    @property
+    def bad_cells(self) -> int:
+        """How many have a covariance that is not positive definite."""
+        return int((self.status == NOT_POSITIVE_DEFINITE).sum())
+
     @cached_property
     def wait_profile(self) -> Floats:
         return np.fmax.reduce(self.loglik, axis=1)

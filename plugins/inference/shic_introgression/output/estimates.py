@@ -12,7 +12,7 @@ import numpy as np
 from shic import Table
 from shic.files import Span
 from shic_introgression.analysis import Finding
-from shic_introgression.model.surface import NOT_POSITIVE_DEFINITE, Surface
+from shic_introgression.model.surface import Surface
 from shic_introgression.options import TimingOptions
 from shic_introgression.reading.locus import Unusable
 
@@ -80,7 +80,7 @@ def estimates_of(
         "log_clr_selection_vs_null": best.selection_ratio,
         "p_selection": result.selection_p,
         "q_selection": result.selection_q,
-        "cells_not_positive_definite": int((best.status == NOT_POSITIVE_DEFINITE).sum()),
+        "cells_not_positive_definite": best.bad_cells,
         **{key: value if result.is_timed else None for key, value in _times(result, clock).items()},
         "interval_level": options.level if result.interval else None,
     }
@@ -157,7 +157,7 @@ def _fit_row(surface: Surface, is_timed: bool = True) -> dict[str, Any]:
         "log_clr_selection_vs_null": surface.selection_ratio if usable else None,
         "s_hat": surface.s if usable and is_timed else None,
         "t_b_hat": surface.wait if usable and is_timed else None,
-        "cells_not_positive_definite": int((surface.status == NOT_POSITIVE_DEFINITE).sum()),
+        "cells_not_positive_definite": surface.bad_cells,
     }
 
 

@@ -6,16 +6,16 @@ import itertools
 import math
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
+from typing import Any
 
 import attrs
 import numpy as np
 
-from shic import Runtime, ShicError, seeded_generator
+from shic import InferenceContext, ShicError, seeded_generator
 from shic_introgression.arrays import Flags, Floats
 from shic_introgression.model.coancestry import Model
 from shic_introgression.model.grid import Grid
-from shic_introgression.model.history import History
-from shic_introgression.model.surface import NOT_POSITIVE_DEFINITE, Surface, likelihood_surface
+from shic_introgression.model.surface import Surface, likelihood_surface
 from shic_introgression.simulation.design import Design
 from shic_introgression.simulation.trajectories import Episode
 from shic_introgression.sites.cohort import Cohort
@@ -50,9 +50,14 @@ class Outcome:
             wait_deficits=surface.wait_deficits,
             wait=surface.wait,
             s=surface.s,
-            has_bad_cells=bool((surface.status == NOT_POSITIVE_DEFINITE).any()),
+            has_bad_cells=surface.bad_cells > 0,
             truth=truth,
         )
+
+    @classmethod
+    def restored(cls, truth: dict[str, Any], wait_deficits: list[float], **others: Any) -> Outcome:
+        """From the plain data of a stored batch."""
+        return cls(truth=Episode(**truth), wait_deficits=np.array(wait_deficits), **others)
 
     @property
     def delay_ratio(self) -> float:
@@ -81,51 +86,12 @@ class Procedure:
         return best_of(likelihood_surface(self.model, self.grid, data) for data in candidates)
 
 
-@attrs.frozen(kw_only=True, eq=False)
-class Episodes:
-    """The histories of B that calibrate an analysis."""
-
-    history: History
-    grid: Grid
-    populations: tuple[str, ...]
-    """Where B is favoured."""
-    log_odds: tuple[float, float]
-    """The range of the frequency that a sweep aims at."""
-    min_frequency: float
-
-    def neutral(self, rng: np.random.Generator) -> Episode:
-        # A sample can pass the threshold when its population does not.
-        return Episode(populations=self.history.admixed, min_frequency=self.min_frequency / 2)
-
-    def immediate(self, rng: np.random.Generator) -> Episode:
-        return self._starting_at(0.0, rng)
-
-    def delayed(self, rng: np.random.Generator) -> Episode:
-        return self._starting_at(rng.uniform(0, self.grid.waits[-1]), rng)
-
-    def _starting_at(self, wait: float, rng: np.random.Generator) -> Episode:
-        rise = max(0.5, rng.uniform(*self.log_odds) - logit(self.history.pulse.share))
-        strongest = self.grid.s[-1]
-        weakest = np.clip(rise / (self.history.span - wait), self.grid.s[0], strongest)
-        s = math.exp(rng.uniform(math.log(weakest), math.log(strongest)))
-        return Episode(
-            s=s,
-            wait=wait,
-            duration=rise / s,
-            populations=self.populations,
-            min_frequency=self.min_frequency / 2,
-        )
-
-
-def logit(frequency: float) -> float:
-    return math.log(frequency / (1 - frequency))
-
-
-def simulated_coancestry(design: Design, runtime: Runtime, purpose: Purpose) -> Floats:
+def simulated_coancestry(design: Design, context: InferenceContext, purpose: Purpose) -> Floats:
     """Neutral coancestry under the graph, from sites observed and filtered as a replicate's are."""
-    task = partial(_neutral_batch, design, runtime.seed, purpose)
-    batches = runtime.map(task, range(_NEUTRAL_REGIONS // _BATCH), "Neutral coancestry")
-    return reduce(Differences.__add__, batches).coancestry(design.timeline.history)
+    task = partial(_neutral_batch, design, context.runtime.seed, purpose)
+    batches = context.batches(task, range(_NEUTRAL_REGIONS // _BATCH), "Neutral coancestry")
+    total = reduce(Differences.__add__, (Differences(**batch) for batch in batches))
+    return total.coancestry(design.timeline.history)
 
 
 def _neutral_batch(design: Design, seed: int, purpose: Purpose, batch: int) -> Differences:
@@ -138,22 +104,29 @@ def _neutral_batch(design: Design, seed: int, purpose: Purpose, batch: int) -> D
 def run_replicates(
     procedures: Sequence[Procedure],
     draws: Sequence[Draw],
-    runtime: Runtime,
+    count: int,
+    context: InferenceContext,
     purpose: Purpose,
     label: str,
 ) -> list[list[Outcome]]:
-    """For each procedure, an outcome for each draw. They share the first one's simulations."""
-    numbered = list(enumerate(draws))
-    batches = [numbered[start : start + _BATCH] for start in range(0, len(draws), _BATCH)]
-    task = partial(_replicate_batch, procedures, runtime.seed, purpose)
-    rows = list(itertools.chain.from_iterable(runtime.map(task, batches, label)))
-    return [[row[rank] for row in rows] for rank in range(len(procedures))]
+    """For each procedure, the outcomes of the same simulations, which take `draws` in turn."""
+    batches = [range(count)[start : start + _BATCH] for start in range(0, count, _BATCH)]
+    task = partial(_replicate_batch, procedures, draws, context.runtime.seed, purpose)
+    rows = list(itertools.chain.from_iterable(context.batches(task, batches, label)))
+    return [[Outcome.restored(**row[rank]) for row in rows] for rank in range(len(procedures))]
 
 
 def _replicate_batch(
-    procedures: Sequence[Procedure], seed: int, purpose: Purpose, batch: list[tuple[int, Draw]]
+    procedures: Sequence[Procedure],
+    draws: Sequence[Draw],
+    seed: int,
+    purpose: Purpose,
+    numbers: range,
 ) -> list[list[Outcome]]:
-    return [_replicate(procedures, draw, seeded_generator(seed, *purpose, n)) for n, draw in batch]
+    return [
+        _replicate(procedures, draws[number % len(draws)], seeded_generator(seed, *purpose, number))
+        for number in numbers
+    ]
 
 
 def _replicate(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import attrs
@@ -24,7 +25,7 @@ class Episode:
     s: float = 0.0
     wait: float = 0.0
     duration: float = 0.0
-    populations: tuple[str, ...] = ()
+    populations: Sequence[str] = ()
     """Where B is favoured, their ancestors included. It must survive the sweep in all of them."""
     min_frequency: float = 0.0
     """B must pass this in one of them at the sweep's end, and again in the latest samples."""
@@ -79,7 +80,7 @@ class Timeline:
     def step_at(self, age: float) -> int:
         return max(0, int(np.searchsorted(self.ages, age, "right")) - 1)
 
-    def on_lines_of(self, populations: tuple[str, ...] | list[str]) -> Flags:
+    def on_lines_of(self, populations: Iterable[str]) -> Flags:
         demes = {deme for name in populations for deme in lineage(self.history.graph, name)}
         return np.array([name in demes for name in self.names])
 
@@ -94,7 +95,7 @@ class ConditionedSampler:
         onset = history.pulse.age - episode.wait
         favoured_time = np.diff(np.clip(timeline.ages, onset - episode.duration, onset))
         selected = timeline.on_lines_of(episode.populations)
-        spared = timeline.on_lines_of(list(set(history.admixed) - set(episode.populations)))
+        spared = timeline.on_lines_of(set(history.admixed) - set(episode.populations))
         last_step = timeline.step_at(onset - episode.duration) if episode.duration else -1
         required = selected & (timeline.draws[last_step] > 0) & (timeline.initial == 0)
         frequencies = np.zeros(timeline.draws.shape)

@@ -14,9 +14,9 @@ from shic_introgression.model.history import History
 class Differences:
     """Sums over sites, by pair of populations. The last two are the source and the outgroup."""
 
-    between: Floats
+    between: Floats = attrs.field(converter=np.asarray)
     """The chance that distinct chromosomes from the two differ."""
-    at_root: Floats
+    at_root: Floats = attrs.field(converter=np.asarray)
     """The same for the source and the outgroup, over the sites at which the pair has calls."""
     sites: int
 
