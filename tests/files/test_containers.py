@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import shic
-from shic.files import vcf_index
+from shic.files import genome, vcf_index
 from support.files_vcf import (
     assert_same,
     call_texts,
@@ -44,6 +44,7 @@ def plain(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def small_tasks(monkeypatch):
     monkeypatch.setattr(vcf_index, "_BYTES_PER_TASK", 4000)
+    monkeypatch.setattr(genome, "_BATCHES_PER_TASK", 2)
 
 
 def convert(plain, folder, kind):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import attrs
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -32,6 +34,14 @@ class Intervals:
         edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)) + offset
         return cls(edges[::2], edges[1::2])
 
+    @classmethod
+    def union_of(cls, parts: Iterable[Intervals]) -> Intervals:
+        filled = [part for part in parts if part.starts.size] or [cls.of([], [])]
+        if len(filled) == 1:
+            return filled[0]
+        starts, ends = zip(*((part.starts, part.ends) for part in filled), strict=True)
+        return cls.of(np.concatenate(starts), np.concatenate(ends))
+
     @property
     def total(self) -> int:
         return int((self.ends - self.starts).sum())
@@ -58,13 +68,13 @@ class Intervals:
         return Intervals(self.starts + offset, self.ends + offset)
 
     def union(self, other: Intervals) -> Intervals:
-        return Intervals.of(np.append(self.starts, other.starts), np.append(self.ends, other.ends))
+        return Intervals.union_of((self, other))
 
     def intersect(self, other: Intervals) -> Intervals:
         return self.without(other._complement())
 
     def without(self, other: Intervals) -> Intervals:
-        return self._complement().union(other)._complement()
+        return self._complement().union(other)._complement() if other.starts.size else self
 
     def _complement(self) -> Intervals:
         bounds = np.iinfo(np.int64)

@@ -27,8 +27,8 @@ class Contig:
     polarised: bool
     records: int
     _positions: StoredArray
-    _bits: StoredArray
-    """SNPs by (alleles, called) by words."""
+    _alleles: StoredArray
+    _called: StoredArray | None
     _accessible: StoredArray
     _recorded: StoredArray
     _map: StoredArray | None
@@ -45,13 +45,15 @@ class Contig:
         """The segregating SNPs from `start` to `end`."""
         positions = self._positions.mapped()
         rows = slice(*np.searchsorted(positions, (start, end)))
-        bits = self._bits.mapped()[rows]
+        called = None
+        if self._called is not None:
+            called = unless_complete(self._called.mapped()[rows].copy(), self.samples.chromosomes)
         return Genotypes(
             start=start,
             end=end,
             positions=positions[rows].copy(),
-            alleles=bits[:, 0].copy(),
-            called=unless_complete(bits[:, 1].copy(), self.samples.chromosomes),
+            alleles=self._alleles.mapped()[rows].copy(),
+            called=called,
             samples=self.samples,
             polarised=self.polarised,
             accessible=self.accessible(start, end),

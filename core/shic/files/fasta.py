@@ -30,12 +30,6 @@ def is_fasta(path: Path) -> bool:
     return first_bytes(path).lstrip().startswith(b">")
 
 
-def union_of(parts: Iterable[Intervals]) -> Intervals:
-    listed = [Intervals.of([], []), *parts]
-    starts, ends = zip(*((part.starts, part.ends) for part in listed), strict=True)
-    return Intervals.of(np.concatenate(starts), np.concatenate(ends))
-
-
 class Fasta:
     """The sequences of a file that belong to the `wanted` contigs, or all of them."""
 
@@ -49,7 +43,7 @@ class Fasta:
     def accessible(self) -> ByContig[Intervals]:
         return ByContig(
             {
-                name: union_of(
+                name: Intervals.union_of(
                     Intervals.from_flags(np.frombuffer(flags, bool), start)
                     for start, flags in parts
                 )

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -23,12 +24,13 @@ from shic.files.options import ReadOptions
 from shic.files.panels import choose_samples
 from shic.files.records import REASONS, Decoder, Fate
 from shic.files.side_files import SideFiles
-from shic.files.sites import ContigBuilder
+from shic.files.sites import Built, ContigBuilder, Draft
 from shic.files.spans import Span
 from shic.files.spool import Spool
 from shic.files.streams import expecting_text
 from shic.files.vcf import VcfFile
 
+_BATCHES_PER_TASK = 1000
 _MUCH_DROPPED = 0.2
 # An unrelated sequence matches neither allele at half of the SNPs.
 _MOST_MISMATCHED = 0.35
@@ -88,32 +90,41 @@ def _read(vcf: VcfFile, options: ReadOptions, runtime: Runtime, folder: Path) ->
     mode = Mode(vcf.samples, _tally(vcf, every_piece), options, runtime)
     annotated = 2 * evidence["with_ancestral"] > counts[Fate.SNP]
 
-    with Spool(folder / "ancestors") as sequences, Spool(folder / "contigs") as spool:
-        side_files.match(
-            {name: extent(group) for name, group in pieces.items()}, vcf.lengths, sequences
-        )
-        builder = ContigBuilder(
-            polarised=bool(side_files.ancestral_paths or annotated),
-            all_sites=_is_all_sites(evidence, options),
-            max_missing=options.max_missing,
-            spool=spool,
-        )
-        built = [
-            builder.build(
-                group,
-                mode.layout(name, _tally(vcf, group)),
-                side_files.annotation(name, region or Span(name)),
-            )
-            for name, group in pieces.items()
-        ]
-    for spent in set(folder.iterdir()) - {spool.path}:
-        spent.unlink()
+    with Spool(folder / "ancestors") as sequences:
+        spans = {name: extent(group) for name, group in pieces.items()}
+        side_files.match(spans, vcf.lengths, sequences)
+    builder = ContigBuilder(
+        polarised=bool(side_files.ancestral_paths or annotated),
+        all_sites=_is_all_sites(evidence, options),
+        max_missing=options.max_missing,
+        folder=folder,
+    )
+
+    def draft(name: str) -> Draft:
+        layout = mode.layout(name, _tally(vcf, pieces[name]))
+        return Draft(pieces[name], layout, side_files.annotation(name, region or Span(name)))
+
+    spent = list(folder.iterdir())
+    groups = _grouped_for_tasks(pieces)
+    tasks = enumerate([draft(name) for name in names] for names in groups)
+    done = runtime.map(builder.build_all, tasks, "Choosing sites", len(groups), local=True)
+    built = list(chain.from_iterable(done))
+    for path in spent:
+        path.unlink()
     return _genome(vcf.path, built, builder.all_sites, options, runtime)
+
+
+def _grouped_for_tasks(pieces: Mapping[str, list[Piece]]) -> list[list[str]]:
+    """The contigs' names, with short ones put together."""
+    batches = np.array([sum(len(piece.batches) for piece in group) for group in pieces.values()])
+    tasks = (np.cumsum(batches) - batches) // _BATCHES_PER_TASK
+    names = np.split(np.array(list(pieces), object), np.flatnonzero(np.diff(tasks)) + 1)
+    return [group.tolist() for group in names]
 
 
 def _genome(
     path: Path,
-    built: list[tuple[Contig, NDArray[np.int64]]],
+    built: list[Built],
     all_sites: bool,
     options: ReadOptions,
     runtime: Runtime,

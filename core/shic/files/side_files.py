@@ -15,7 +15,7 @@ from shic.base.runtime import Runtime
 from shic.data.genetic_map import GeneticMap
 from shic.data.intervals import Intervals
 from shic.files.bed import read_bed_intervals
-from shic.files.fasta import BASES_AT_ONCE, Fasta, agreed_bases, is_fasta, union_of
+from shic.files.fasta import BASES_AT_ONCE, Fasta, agreed_bases, is_fasta
 from shic.files.maps import read_genetic_map
 from shic.files.options import ReadOptions
 from shic.files.spans import ByContig, Span, some_of
@@ -48,7 +48,7 @@ class Annotation:
         if not (self.ancestors and self.accessible.total):
             return Intervals.of([], [])
         last = min(self.accessible.ends[-1], *(sequence.shape[0] for sequence in self.ancestors))
-        return union_of(
+        return Intervals.union_of(
             self._known(self.ancestors, start, min(start + BASES_AT_ONCE, last))
             for start in range(self.accessible.starts[0], last, BASES_AT_ONCE)
         )

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import attrs
 import numpy as np
@@ -11,9 +12,8 @@ from numpy.typing import NDArray
 
 from shic.data.genotypes import Bits, count_bits
 from shic.data.intervals import Intervals
-from shic.files.calls import Layout
+from shic.files.calls import Layout, unless_complete
 from shic.files.contig import Contig
-from shic.files.fasta import union_of
 from shic.files.gather import Batch, Piece, extent
 from shic.files.records import Fate
 from shic.files.side_files import Annotation
@@ -24,62 +24,83 @@ DROPPED_IN_A_ROW = 5
 
 _KINDS_OF_BASE = "recorded", "invariant", "indels", "unusable"
 
+Built = tuple[Contig, NDArray[np.int64]]
+"""A contig, and the number of its records by `Fate`."""
+
+
+@attrs.frozen(eq=False)
+class Draft:
+    """A contig as it was read, with all that decides its use."""
+
+    pieces: list[Piece]
+    layout: Layout
+    annotation: Annotation
+
 
 @attrs.frozen(kw_only=True)
 class ContigBuilder:
     polarised: bool
     all_sites: bool
     max_missing: float
-    spool: Spool
+    folder: Path
 
-    def build(
-        self, pieces: list[Piece], layout: Layout, annotation: Annotation
-    ) -> tuple[Contig, NDArray[np.int64]]:
-        """The contig, and the number of its records by `Fate`."""
-        offset = self.spool.size
+    def build_all(self, task: tuple[int, Sequence[Draft]]) -> list[Built]:
+        """The task's number names its scratch files."""
+        number, drafts = task
+        with (
+            Spool(self.folder / f"contigs-{number}") as spool,
+            Spool(self.folder / f"called-{number}") as called_spool,
+        ):
+            return [self._build(draft, spool, called_spool) for draft in drafts]
+
+    def _build(self, draft: Draft, spool: Spool, called_spool: Spool) -> Built:
+        samples, annotation = draft.layout.samples, draft.annotation
+        alleles_offset, called_offset, is_complete = spool.size, called_spool.size, True
         position_parts, fate_parts, lost_parts = [], [], []
         parts: dict[str, list[Intervals]] = defaultdict(list)
-        for stored in (stored for piece in pieces for stored in piece.batches):
+        for stored in (stored for piece in draft.pieces for stored in piece.batches):
             batch: Batch = stored.load()
-            batch_fates, bits = self._judge(batch, layout, annotation)
-            self.spool.write(bits.tobytes())
+            batch_fates, alleles, called = self._judge(batch, draft.layout, annotation)
+            spool.write(alleles.tobytes())
+            called_spool.write(called.tobytes())
+            is_complete &= unless_complete(called, samples.chromosomes) is None
             position_parts.append(batch.positions)
             fate_parts.append(batch_fates)
             lost_parts.append(batch.lost_snps)
             for kind in _KINDS_OF_BASE:
                 parts[kind].append(getattr(batch, kind))
+        if is_complete:
+            called_spool.truncate(called_offset)
         positions, fates = np.concatenate(position_parts), np.concatenate(fate_parts)
         lost = np.concatenate(lost_parts)
-        bases = {kind: union_of(parts.pop(kind)) for kind in _KINDS_OF_BASE}
+        bases = {kind: Intervals.union_of(parts.pop(kind)) for kind in _KINDS_OF_BASE}
         accessible = self._accessible(annotation.with_ancestral(), positions, fates, lost, bases)
 
-        counts = np.sum([piece.fates for piece in pieces], axis=0)
+        counts = np.sum([piece.fates for piece in draft.pieces], axis=0)
         counts[Fate.SNP] = 0
         counts += np.bincount(fates, minlength=len(Fate))
-        shape = int(counts[Fate.SNP]), *bits.shape[1:]
-        span, curve = extent(pieces), annotation.genetic_map
+        rows = np.uint64, (int(counts[Fate.SNP]), alleles.shape[1])
+        span, curve = extent(draft.pieces), annotation.genetic_map
         contig = Contig(
             name=span.chrom,
             length=annotation.length,
             start=span.start,
             end=span.end,
-            samples=layout.samples,
+            samples=samples,
             polarised=self.polarised,
             records=int(counts.sum()),
-            bits=StoredArray(self.spool.path, offset, np.uint64, shape),
-            positions=self.spool.store_array(positions[fates == Fate.SNP]),
-            accessible=self._store(accessible.starts, accessible.ends),
-            recorded=self._store(bases["recorded"].starts, bases["recorded"].ends),
-            map=None if curve is None else self._store(curve.positions, curve.morgans),
+            alleles=StoredArray(spool.path, alleles_offset, *rows),
+            called=None if is_complete else StoredArray(called_spool.path, called_offset, *rows),
+            positions=spool.store_array(positions[fates == Fate.SNP]),
+            accessible=spool.store_array((accessible.starts, accessible.ends)),
+            recorded=spool.store_array((bases["recorded"].starts, bases["recorded"].ends)),
+            map=None if curve is None else spool.store_array((curve.positions, curve.morgans)),
         )
         return contig, counts
 
-    def _store(self, *rows: NDArray[np.generic]) -> StoredArray:
-        return self.spool.store_array(np.stack(rows))
-
     def _judge(
         self, batch: Batch, layout: Layout, annotation: Annotation
-    ) -> tuple[NDArray[np.uint8], Bits]:
+    ) -> tuple[NDArray[np.uint8], Bits, Bits]:
         """Each SNP's fate, of which a later line overrules an earlier, and the kept SNPs' bits."""
         alleles, called = layout.arrange(batch.calls)
         set_counts, called_counts = count_bits(alleles), count_bits(called)
@@ -96,7 +117,7 @@ class ContigBuilder:
         fates[(chromosomes - called_counts) / chromosomes > self.max_missing] = Fate.MISSING
         fates[~annotation.accessible.contains(batch.positions)] = Fate.MASKED
         used = fates == Fate.SNP
-        return fates, np.stack([alleles[used], called[used]], axis=1)
+        return fates, alleles[used], called[used]
 
     def _accessible(
         self,
@@ -120,10 +141,10 @@ class ContigBuilder:
             unpolarised = positions[fates >= Fate.NO_ANCESTRAL]
             removed.append(_dense_runs(unpolarised, used, allowed))
         else:
-            removed.append(_dense_runs(np.union1d(dropped, lost), used, allowed))
-            all_dropped = np.union1d(dropped, bases["unusable"].starts)
-            removed.append(_dense_runs(all_dropped, np.union1d(used, invariant.starts), allowed))
-        return allowed.without(union_of(removed)).union(_single_bases(used))
+            removed.append(_dense_runs(np.append(dropped, lost), used, allowed))
+            all_dropped = np.append(dropped, bases["unusable"].starts)
+            removed.append(_dense_runs(all_dropped, np.append(used, invariant.starts), allowed))
+        return allowed.without(Intervals.union_of(removed)).union(_single_bases(used))
 
 
 def _single_bases(positions: NDArray[np.int64]) -> Intervals:
@@ -134,9 +155,10 @@ def _dense_runs(
     dropped: NDArray[np.int64], kept: NDArray[np.int64], allowed: Intervals
 ) -> Intervals:
     """The stretches of dropped records, which would otherwise look like a loss of diversity."""
-    dropped = dropped[allowed.contains(dropped)]
-    _, first, size = np.unique(
-        np.searchsorted(kept, dropped), return_index=True, return_counts=True
-    )
+    if len(dropped) < DROPPED_IN_A_ROW:
+        return Intervals.of([], [])
+    dropped = np.unique(dropped[allowed.contains(dropped)])
+    kept_before = np.searchsorted(np.sort(kept), dropped)
+    _, first, size = np.unique(kept_before, return_index=True, return_counts=True)
     long = size >= DROPPED_IN_A_ROW
     return Intervals.of(dropped[first[long]], dropped[(first + size - 1)[long]] + 1)

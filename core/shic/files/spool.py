@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from shic.base.errors import ShicError
 
@@ -38,7 +38,8 @@ class StoredArray:
         """A view of the file, of which only the parts used are read."""
         if not math.prod(self.shape):
             return np.empty(self.shape, self.dtype)
-        return np.asarray(np.memmap(self.path, self.dtype, "r", self.offset, self.shape))
+        # Given a `Path`, NumPy would resolve it, which takes longer than the mapping.
+        return np.asarray(np.memmap(str(self.path), self.dtype, "r", self.offset, self.shape))
 
 
 class Spool:
@@ -72,7 +73,12 @@ class Spool:
         self.write(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
         return stored
 
-    def store_array(self, array: NDArray[Any]) -> StoredArray:
+    def truncate(self, size: int) -> None:
+        """Give back the space of what was written last."""
+        self.size = self._stream.seek(self._stream.truncate(size))
+
+    def store_array(self, values: ArrayLike) -> StoredArray:
+        array = np.asarray(values)
         stored = StoredArray(self.path, self.size, array.dtype.type, array.shape)
         self.write(array.tobytes())
         return stored
