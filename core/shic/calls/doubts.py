@@ -3,13 +3,13 @@
 from itertools import combinations
 
 import numpy as np
-from scipy.stats import binom
-from sklearn.metrics import roc_auc_score
+from scipy.special import bdtrc
 
 from shic.base.runtime import Runtime
 from shic.calls.windows import Calls
 from shic.pipeline.calibration import Floats, evidence
 from shic.pipeline.model import Model
+from shic.pipeline.ranking import area_under_curve
 
 _LEAST_WINDOWS = 20
 _TYPICAL_PERCENTILES = (15, 85)
@@ -64,8 +64,9 @@ def _check_sweep_share(calls: Calls, runtime: Runtime) -> None:
     significant = int((calls.p_values[calls.called] < 0.05).sum())
     # Neighbouring windows overlap, so they count as fewer independent ones.
     independent = max(called // 3, 1)
+    # `bdtrc` is the binomial's upper tail, and far quicker to import than `scipy.stats`.
     too_many = (
-        binom.sf(count / called * independent, independent, min(plausible, 1)) < 0.01
+        bdtrc(count * independent // called, independent, min(plausible, 1)) < 0.01
         for count, plausible in (
             (swept, miscalled + _PLAUSIBLE_EXCESS_OF_SWEEPS),
             (significant, _PLAUSIBLE_SIGNIFICANT_SHARE),
@@ -87,7 +88,7 @@ def _check_classes(model: Model, runtime: Runtime) -> None:
     labels, probabilities = validation.labels, validation.probabilities
     selected = [label for label, one in enumerate(classes) if one.is_selected]
     rows = np.array([one.is_selected or one.is_neutral for one in classes])[labels]
-    area = roc_auc_score(np.isin(labels[rows], selected), evidence(probabilities[rows], classes))
+    area = area_under_curve(np.isin(labels[rows], selected), evidence(probabilities[rows], classes))
     if area < _LEAST_AUC_AGAINST_NEUTRAL:
         runtime.warn(
             "low_power",
@@ -97,7 +98,7 @@ def _check_classes(model: Model, runtime: Runtime) -> None:
     for first, second in combinations(selected, 2):
         rows = np.isin(labels, (first, second))
         odds = probabilities[rows, first] / probabilities[rows, second]
-        area = roc_auc_score(labels[rows] == first, odds)
+        area = area_under_curve(labels[rows] == first, odds)
         if area < _LEAST_AUC_BETWEEN_SWEEPS:
             runtime.warn(
                 "classes_indistinguishable",
