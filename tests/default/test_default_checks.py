@@ -13,7 +13,7 @@ from sklearn.metrics import roc_auc_score
 import shic
 from shic.pipeline.cache import Cache
 from shic.pipeline.method import MethodChoice
-from shic.pipeline.replicates import simulate_features
+from shic.pipeline.replicates import Request, simulate_features
 from shic.pipeline.simulations import Simulations
 from shic.pipeline.training import feature_set, train_model
 from support.default_background import background_selection
@@ -42,11 +42,9 @@ def trained(registry, tmp_path_factory):
             method = MethodChoice.from_setting(name).resolve(registry)
             features = feature_set(method, simulations, 0.25)
             model = train_model(method, features, simulations, REPLICATES, cache, runtime)
-            counts, unseen = (
-                dict.fromkeys(method.classes, REPLICATES),
-                simulations.for_purpose("test"),
-            )
-            found[name] = model, simulate_features(unseen, counts, features, cache, runtime, "")
+            counts = dict.fromkeys(method.classes, REPLICATES)
+            unseen = Request(simulations.for_purpose("test"), counts, features)
+            found[name] = model, simulate_features(unseen, cache, runtime, "")
     return found
 
 

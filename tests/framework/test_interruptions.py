@@ -34,7 +34,7 @@ def unbroken(tmp_path_factory):
 
 
 def stored_batches(toy):
-    """A finished batch has its truths, its genotypes and the one statistic."""
+    """A finished batch has its facts, its genotypes and the one statistic."""
     folders = (toy.folder / "out/cache").glob(f"*/0-{BATCH}")
     return sum(len(list(folder.glob("[!.]*"))) == 3 for folder in folders)
 
@@ -50,7 +50,7 @@ def results(toy):
 
 @contextmanager
 def stalled_run(toy):
-    """A run whose first batch hangs in one worker, while the other finishes the later ones."""
+    """A run whose neutral batches hang. The first holds one worker, while the other goes on."""
     toy.gate.touch()
     command = [sys.executable, *toy.command("--jobs", "2")]
     settings = {"cwd": toy.folder, "start_new_session": True, "preexec_fn": hear_ctrl_c}
@@ -78,7 +78,7 @@ def test_a_stopped_run_loses_nothing_and_leaves_nothing(toy, unbroken, stop, mes
     psutil = pytest.importorskip("psutil")
     with stalled_run(toy) as process:
         family = [child.pid for child in psutil.Process(process.pid).children(recursive=True)]
-        (stalled,) = toy.processes("n")
+        stalled = min(toy.processes("n"))
         assert stalled in family
         stop(process.pid, stalled)
         errors = process.communicate(timeout=60)[1]
@@ -110,7 +110,7 @@ def test_a_disk_that_fills_during_a_batch_keeps_the_earlier_ones(toy, unbroken, 
     assert results(toy) == [] and stored_batches(toy) == 2
     toy.work()
     resumed = toy.run()
-    assert batches_simulated(toy) == 1 + SELECTED_CLASSES
+    assert batches_simulated(toy) == 2 + SELECTED_CLASSES  # The rest of the test set, and training
     assert resumed == unbroken.scores()
 
 

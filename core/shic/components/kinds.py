@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import traceback
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from shic.data.scenario import Scenario
 
 _CORE = f"{Path(__file__).parents[1]}/"
+_PLAIN_ERRORS = ShicError, MemoryError, OSError
 
 
 @attrs.frozen
@@ -66,12 +68,22 @@ class Component:
             keywords["options"] = self.settings or self.options()
         try:
             return function(*arguments, **keywords)
-        except (ShicError, MemoryError, OSError):
+        except _PLAIN_ERRORS:
             raise
         except Exception as error:
-            raise self.failure(error) from error
+            raise self._failure(error) from error
 
-    def failure(self, error: Exception) -> ShicError:
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """For code that the component supplied, but that takes no options, as an estimator's."""
+        try:
+            yield
+        except _PLAIN_ERRORS:
+            raise
+        except Exception as error:
+            raise self._failure(error) from error
+
+    def _failure(self, error: Exception) -> ShicError:
         """The error to show when this component's own code raises."""
         frames = traceback.extract_tb(error.__traceback__)
         outside = [one for one in frames if not one.filename.startswith(_CORE)] or frames

@@ -5,15 +5,15 @@ from __future__ import annotations
 import io
 import json
 import shutil
-import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 import attrs
 import numpy as np
+import zstandard
 
-from shic.base.outputs import staged_file
+from shic.base.outputs import staged_folder
 from shic.data.genotypes import Genotypes, Sample, Samples
 
 
@@ -28,14 +28,23 @@ class Cache:
     def has(self, batch: str, entry: str) -> bool:
         return self.folder is not None and (self.folder / batch / entry).is_file()
 
+    def entries(self, batch: str) -> set[str]:
+        assert self.folder is not None
+        folder = self.folder / batch
+        return {path.name for path in folder.iterdir()} if folder.is_dir() else set()
+
     def read(self, batch: str, entry: str) -> bytes:
         assert self.folder is not None
         return (self.folder / batch / entry).read_bytes()
 
     def write(self, batch: str, entry: str, content: bytes) -> None:
+        self.write_all(batch, {entry: content})
+
+    def write_all(self, batch: str, contents: Mapping[str, bytes]) -> None:
         if self.folder is not None:
-            with staged_file(self.folder / batch / entry) as path:
-                path.write_bytes(content)
+            with staged_folder(self.folder / batch) as scratch:
+                for entry, content in contents.items():
+                    (scratch / entry).write_bytes(content)
 
 
 @contextmanager
@@ -59,11 +68,11 @@ def pack_genotypes(replicates: Sequence[Genotypes]) -> bytes:
     for genotypes in replicates:
         np.save(stream, np.diff(genotypes.positions, prepend=0).astype(np.uint32))
         np.save(stream, genotypes.alleles)
-    return zlib.compress(stream.getvalue(), level=1)
+    return zstandard.compress(stream.getvalue(), level=1)
 
 
 def unpack_genotypes(content: bytes) -> list[Genotypes]:
-    stream = io.BytesIO(zlib.decompress(content))
+    stream = io.BytesIO(zstandard.decompress(content))
     described, layout = json.loads(stream.readline())
     samples = [Samples(tuple(Sample(*fields) for fields in group)) for group in described]
     return [

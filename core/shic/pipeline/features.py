@@ -18,7 +18,7 @@ from shic.data.region import Region
 
 Values = NDArray[np.floating]
 
-_BACKGROUND_WINDOWS = 50
+BACKGROUND_WINDOWS = 50
 
 
 def is_complete(raw: Values) -> NDArray[np.bool_]:
@@ -77,7 +77,7 @@ class FeatureSet:
     def with_backgrounds(self, windows: Iterable[Region]) -> FeatureSet:
         """Fit any statistic's background to the first of `windows`, which are read only then."""
         needing = [one for one in self.statistics if one.fit_background]
-        sample = list(islice(windows, _BACKGROUND_WINDOWS if needing else 0))
+        sample = list(islice(windows, BACKGROUND_WINDOWS if needing else 0))
         backgrounds = {
             one.name: np.asarray(one.call(one.fit_background, sample), np.float64)
             for one in needing

@@ -79,6 +79,24 @@ class Method:
         _require_distinct(self.classes)
         _require_distinct(self.statistics)
 
+    def replicates_given(self, replicates: int | None) -> int:
+        """For each class: the method's own number, or else a set's, or else the classifier's."""
+        return self.replicates or replicates or self.classifier.replicates
+
+    @property
+    def needs_background(self) -> bool:
+        return any(one.fit_background for one in self.statistics)
+
+    def neutral_class(self) -> RegionClass:
+        for region_class in self.classes:
+            if region_class.is_neutral:
+                return region_class
+        raise ShicError(f"The method '{self.name}' needs a class of the neutral group. Add one.")
+
+    def typical_label(self) -> int:
+        """That of the neutral class, or else the first."""
+        return max(range(len(self.classes)), key=lambda label: self.classes[label].is_neutral)
+
     def for_data(
         self, phased: bool, polarised: bool, registry: Registry, tell: Callable[[str], None]
     ) -> Method:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shic.components.kinds import Training
+from shic.data.imperfections import Imperfections
 from shic.pipeline.calibration import Calibration, Floats, evidence, p_values
 from shic.pipeline.features import FeatureSet, Values, is_complete
 from shic.pipeline.method import Method
@@ -35,6 +36,16 @@ class Assumptions:
     """Where the training replicates came from, in words."""
     simulations: dict[str, Any] = attrs.field(factory=dict)
     """The priors, imperfections and simulator, as an experiment file gives them."""
+
+    @classmethod
+    def of(cls, chromosomes: int, imperfections: Imperfections, **others: Any) -> Assumptions:
+        return cls(
+            chromosomes=chromosomes,
+            ploidies=tuple(sorted(imperfections.ploidies_of(chromosomes))),
+            phased=imperfections.phased,
+            polarised=imperfections.polarised,
+            **others,
+        )
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -79,7 +90,9 @@ class Model:
         rows = self.can_call(raw)
         probabilities = np.full((len(raw), len(self.method.classes)), np.nan)
         if rows.any():
-            votes = np.asarray(self.estimator.predict_proba(self.inputs(raw[rows])), np.float64)
+            inputs = self.inputs(raw if rows.all() else raw[rows])
+            with self.method.classifier.blamed():
+                votes = np.asarray(self.estimator.predict_proba(inputs), np.float64)
             probabilities[rows] = self.calibration.apply(votes) if self.calibration else votes
         return probabilities
 
@@ -91,7 +104,8 @@ class Model:
         """Rows of (low, estimate, high) by parameter, if the classifier estimates any."""
         if not len(raw) or not hasattr(self.estimator, "predict_parameters"):
             return {}
-        return self.estimator.predict_parameters(self.inputs(raw))
+        with self.method.classifier.blamed():
+            return self.estimator.predict_parameters(self.inputs(raw))
 
     def importances(self) -> Mapping[str, float]:
         found: Sequence[float] = getattr(self.estimator, "feature_importances_", ())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import json
 import zipfile
 import zlib
@@ -33,6 +34,10 @@ Kind = TypeVar("Kind", bound=Component)
 
 
 def save_model(model: Model, path: Path) -> None:
+    path.write_bytes(model_bytes(model))
+
+
+def model_bytes(model: Model) -> bytes:
     assert model.calibration is not None and model.validation is not None
     method, features = model.method, model.features
     description = {
@@ -60,8 +65,9 @@ def save_model(model: Model, path: Path) -> None:
         groups["truth"] = model.training_data.truths
     arrays = {f"{group}/{name}": a for group, named in groups.items() for name, a in named.items()}
     arrays["description"] = np.frombuffer(json.dumps(description).encode(), np.uint8)
-    with path.open("wb") as stream:
-        np.savez_compressed(stream, allow_pickle=False, **arrays)
+    stream = io.BytesIO()
+    np.savez_compressed(stream, allow_pickle=False, **arrays)
+    return stream.getvalue()
 
 
 def load_model(path: Path, registry: Registry, jobs: int = 1) -> Model:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import itertools
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 import attrs
@@ -87,6 +88,9 @@ class Simulations:
     def genotypes(self, region_class: RegionClass, number: int) -> Genotypes:
         """A replicate as the statistics see it."""
         return self.damage(region_class, number).genotypes(self.simulate(region_class, number)[0])
+
+    def one_by_one(self, region_class: RegionClass) -> Iterator[Genotypes]:
+        return (self.genotypes(region_class, number) for number in itertools.count())
 
     def _generator(self, region_class: RegionClass, number: int, use: str) -> np.random.Generator:
         return seeded_generator(self.seed, self.purpose, region_class.name, number, use)

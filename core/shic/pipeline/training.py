@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import itertools
-from typing import Any
+from collections.abc import Callable, Iterable
 
 import attrs
 import numpy as np
@@ -13,6 +12,7 @@ from shic.base.options import plain_settings
 from shic.base.runtime import Runtime
 from shic.components.choice import Choice
 from shic.components.kinds import RegionClass
+from shic.data.genotypes import Genotypes
 from shic.pipeline.cache import Cache
 from shic.pipeline.calibration import Calibration, evidence
 from shic.pipeline.features import FeatureSet, Values
@@ -25,22 +25,19 @@ from shic.pipeline.model import (
     classifier_inputs,
     training_context,
 )
-from shic.pipeline.replicates import Replicates, simulate_features
+from shic.pipeline.replicates import Replicates, Request, simulate_features
 from shic.pipeline.simulations import Simulations
 
-_EXAMPLES = 10
+Supply = Callable[[Simulations, RegionClass], Iterable[Genotypes]]
+"""Gives the first replicates of a class, as the statistics see them."""
 
-
-def neutral_class(method: Method) -> RegionClass:
-    for region_class in method.classes:
-        if region_class.is_neutral:
-            return region_class
-    raise ShicError(f"The method '{method.name}' needs a class of the neutral group. Add one.")
+_MOST_TO_CALIBRATE = 300
+_NULL_PER_REPLICATE, _LEAST_NULL, _MOST_NULL = 4, 100, 4000
 
 
 def require_scannable(method: Method) -> None:
     """P-values set selected classes against a neutral one."""
-    neutral_class(method)
+    method.neutral_class()
     if not any(region_class.is_selected for region_class in method.classes):
         raise ShicError(f"The method '{method.name}' needs a class with selection. Add one.")
 
@@ -54,7 +51,12 @@ def training_simulations(method: Method, simulations: Simulations) -> Simulation
     return attrs.evolve(simulations, priors=single)
 
 
-def feature_set(method: Method, simulations: Simulations, min_accessible: float) -> FeatureSet:
+def feature_set(
+    method: Method,
+    simulations: Simulations,
+    min_accessible: float,
+    supply: Supply = Simulations.one_by_one,
+) -> FeatureSet:
     """The method's features, with any background fitted on neutral replicates."""
     simulations = training_simulations(method, simulations).for_purpose("background")
     features = FeatureSet(
@@ -63,10 +65,33 @@ def feature_set(method: Method, simulations: Simulations, min_accessible: float)
         subwindows=simulations.priors.subwindows,
         min_accessible=min_accessible,
     )
-    return features.with_backgrounds(
-        features.region_of(simulations.genotypes(neutral_class(method), number))
-        for number in itertools.count()
-    )
+    if not method.needs_background:
+        return features
+    neutral = supply(simulations, method.neutral_class())
+    return features.with_backgrounds(map(features.region_of, neutral))
+
+
+def training_request(
+    method: Method, features: FeatureSet, simulations: Simulations, replicates: int | None
+) -> Request:
+    counts = dict.fromkeys(method.classes, method.replicates_given(replicates))
+    return Request(training_simulations(method, simulations), counts, features)
+
+
+def calibration_request(
+    method: Method,
+    features: FeatureSet,
+    simulations: Simulations,
+    replicates: int | None,
+    null_replicates: int | None = None,
+) -> Request:
+    """Fresh replicates of each class, and more neutral ones, in step with the training's."""
+    trained = method.replicates_given(replicates)
+    each = min(trained, _MOST_TO_CALIBRATE)
+    null = null_replicates or min(max(_NULL_PER_REPLICATE * trained, _LEAST_NULL), _MOST_NULL)
+    counts = dict.fromkeys(method.classes, each) | {method.neutral_class(): max(null, each)}
+    fresh = training_simulations(method, simulations).for_purpose("validation")
+    return Request(fresh, counts, features)
 
 
 def train_model(
@@ -77,13 +102,10 @@ def train_model(
     cache: Cache,
     runtime: Runtime,
 ) -> Model:
-    """Simulate each class and fit. The method's own `replicates`, if set, come first."""
-    simulations = training_simulations(method, simulations)
-    each = method.replicates or replicates or method.classifier.replicates
-    counts = dict.fromkeys(method.classes, each)
-    label = f"Simulating for {method.name}"
-    data = simulate_features(simulations, counts, features, cache, runtime, label)
-    assumptions = _assumptions(method, simulations, data)
+    """Simulate each class and fit."""
+    request = training_request(method, features, simulations, replicates)
+    data = simulate_features(request, cache, runtime, f"Simulating for {method.name}")
+    assumptions = simulated_assumptions(method, simulations, data)
     return fit_model(method, features, data, assumptions, simulations.seed, runtime.jobs)
 
 
@@ -100,12 +122,9 @@ def fit_model(
     classifier = method.classifier
     estimator = classifier.call(classifier.build, training_context(method, features, seed, jobs))
     inputs = classifier_inputs(method, features, data.raw)
-
-    def fit(options: Any = None) -> None:
-        extra = {"truths": data.truths} if hasattr(estimator, "predict_parameters") else {}
+    extra = {"truths": data.truths} if hasattr(estimator, "predict_parameters") else {}
+    with classifier.blamed():
         estimator.fit(inputs, data.labels, **extra)
-
-    classifier.call(fit)
     return Model(
         method=method,
         features=features,
@@ -119,21 +138,19 @@ def fit_model(
 def calibrate_model(
     model: Model,
     simulations: Simulations,
-    replicates: int,
-    null_replicates: int,
+    replicates: int | None,
+    null_replicates: int | None,
     cache: Cache,
     runtime: Runtime,
 ) -> Model:
-    """Add calibrated probabilities and p-values, which a scan needs."""
-    method, features = model.method, model.features
-    require_scannable(method)
-    simulations = training_simulations(method, simulations).for_purpose("validation")
-    neutral = neutral_class(method)
-    counts = dict.fromkeys(method.classes, replicates) | {neutral: max(null_replicates, replicates)}
-    data = simulate_features(simulations, counts, features, cache, runtime, "Calibrating")
-    number_in_class = np.concatenate([np.arange(count) for count in counts.values()])
-    null = data.raw[data.labels == method.classes.index(neutral)]
-    return calibrated(model, data.take(number_in_class < replicates), null)
+    """Add calibrated probabilities and p-values to a model trained on `replicates` a class."""
+    method = model.method
+    request = calibration_request(method, model.features, simulations, replicates, null_replicates)
+    data = simulate_features(request, cache, runtime, "Calibrating")
+    counts = request.counts.values()
+    number_in_class = np.concatenate([np.arange(count) for count in counts])
+    null = data.raw[data.labels == method.typical_label()]
+    return calibrated(model, data.take(number_in_class < min(counts)), null)
 
 
 def calibrated(model: Model, balanced: Replicates, null: Values) -> Model:
@@ -164,17 +181,13 @@ def _callable_rows(method: Method, features: FeatureSet, data: Replicates) -> Re
     return data if rows.all() else data.take(rows)
 
 
-def _assumptions(method: Method, simulations: Simulations, data: Replicates) -> Assumptions:
-    typical = min(method.classes, key=lambda one: not one.is_neutral)
-    examples = [simulations.genotypes(typical, number) for number in range(_EXAMPLES)]
-    sites = sum(int(one.accessible_counts((one.start, one.end))[0]) for one in examples)
+def simulated_assumptions(method: Method, given: Simulations, data: Replicates) -> Assumptions:
+    simulations = training_simulations(method, given)
     priors, imperfections = simulations.priors, simulations.imperfections
-    return Assumptions(
-        chromosomes=examples[0].chromosomes,
-        ploidies=tuple(sorted(examples[0].samples.ploidies.tolist())),
-        phased=imperfections.phased,
-        polarised=imperfections.polarised,
-        snps_per_base=sum(map(len, examples)) / max(sites, 1),
+    return Assumptions.of(
+        priors.chromosomes,
+        imperfections,
+        snps_per_base=data.snps_per_base[method.typical_label()],
         provenance=(
             f"{np.bincount(data.labels).max():,} replicates of each class from the simulator "
             f"'{simulations.simulator.name}', under the demography "

@@ -11,6 +11,7 @@ from shic.study.design import Design
 from shic.study.metrics import Estimate, metrics_table, paired_table
 from shic.study.outcomes import Outcome, Trials, costs_table
 from shic.study.scales import scaled_values
+from shic.study.sets import SimulatedSet
 
 _MAIN_METRICS = ("auc", "accuracy")
 _MOST_IN_HEADLINE = 24
@@ -65,7 +66,7 @@ def _design_parts(design: Design) -> Iterator[str | Table]:
         | (
             {"simulator": one.simulations.simulator.name, "per class": one.replicates}
             | scaled_values(one.priors)
-            if one.is_simulated
+            if isinstance(one, SimulatedSet)
             else {"simulator": "read from files"}
         )
         for use, sets in (("training", design.training_sets), ("test", design.test_sets))

@@ -14,11 +14,11 @@ from shic.components.defaults import DEFAULTS
 from shic.components.kinds import RegionClass
 from shic.components.registry import Registry
 from shic.pipeline.method import Method, MethodChoice
-from shic.pipeline.training import neutral_class, require_scannable, training_simulations
+from shic.pipeline.training import require_scannable, training_simulations
 from shic.study.design import Design, Entrant, can_meet
 from shic.study.file_sets import FileSet
 from shic.study.set_reader import TEST, TRAIN, SetReader
-from shic.study.sets import ReplicateSet
+from shic.study.sets import ReplicateSet, SimulatedSet
 from shic.study.settings import ExperimentFields, blamed_on, standardised
 from shic.study.tasks import Task, default_tasks
 
@@ -42,7 +42,7 @@ def read_design(
         standardised(fields.simulation)
         trainings = reader.listed("training_sets", TRAIN) or [reader.read("training", None, TRAIN)]
     tests = reader.listed("test_sets", TEST)
-    scan_trains = scans and trainings[0].is_simulated
+    scan_trains = scans and isinstance(trainings[0], SimulatedSet)
     if not tests and not (
         scan_trains and len(methods) == len(trainings) == 1 and not fields.models
     ):
@@ -89,9 +89,9 @@ def _entrants(
         suffered = training.imperfections
         notes: list[str] = []
         method = given.for_data(suffered.phased, suffered.polarised, registry, notes.append)
-        if any(one.fit_background for one in method.statistics):
-            neutral_class(method)
-        if training.is_simulated:
+        if method.needs_background:
+            method.neutral_class()
+        if isinstance(training, SimulatedSet):
             training_simulations(method, training.simulations).check(method.classes, registry)
         met = tuple(test for test in tests if can_meet(method, training, test))
         for files in (training, *met):

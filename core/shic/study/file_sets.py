@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -23,23 +23,12 @@ from shic.pipeline.method import Method
 from shic.pipeline.model import Assumptions, Model
 from shic.pipeline.replicates import Replicates
 from shic.pipeline.simulations import Simulations
-from shic.pipeline.training import calibrated, fit_model
+from shic.pipeline.training import calibrated, feature_set
 from shic.study.sets import ReplicateSet, Resources
 from shic.study.sources import Rows, Source, computed_features
 
 _MOST_EXAMPLES = 50
 _FEW_NULL = 100
-
-
-@attrs.frozen(kw_only=True, eq=False, slots=False)
-class _FirstReplicates(Simulations):
-    """Gives the first replicates of each class's files in place of simulated ones."""
-
-    first: Any
-
-    def genotypes(self, region_class: RegionClass, number: int) -> Genotypes:
-        stored = self.first(region_class.name)
-        return stored[number % len(stored)]
 
 
 @attrs.frozen(kw_only=True, eq=False, slots=False)
@@ -52,7 +41,6 @@ class FileSet(ReplicateSet):
     knows_sample: bool
     """Whether the user gave 'chromosomes', which .fvec files do not record."""
     split_seed: int
-    _examples: dict[str, list[Genotypes]] = attrs.field(factory=dict)
 
     @classmethod
     def of(
@@ -91,8 +79,7 @@ class FileSet(ReplicateSet):
         if self.has_genotypes:
             return
         classifier = method.classifier
-        needs_more = any(one.fit_background for one in method.statistics)
-        if needs_more or not classifier.normalised or classifier.layout != "window":
+        if method.needs_background or not classifier.normalised or classifier.layout != "window":
             raise ShicError(
                 f"The method '{method.name}' needs more than the normalised features of .fvec "
                 "files. Give ms output, or choose another method."
@@ -111,14 +98,14 @@ class FileSet(ReplicateSet):
             return ".fvec files do not record the sample size; set 'chromosomes' and 'window'"
         return None
 
-    def prepare(self, feature_sets: Sequence[FeatureSet], resources: Resources) -> None:
-        """Files are read for each method in turn."""
+    def feature_set(self, method: Method, resources: Resources) -> FeatureSet:
+        def supply(simulations: Simulations, neutral: RegionClass) -> Iterator[Genotypes]:
+            return self._genotypes(neutral)
 
-    def one_by_one(self, resources: Resources) -> Simulations:
-        return _FirstReplicates(**attrs.asdict(self.simulations, recurse=False), first=self._first)
+        return feature_set(method, self.simulations, resources.min_accessible, supply)
 
     def examples(self, resources: Resources) -> list[Genotypes]:
-        return [self._first(one.name)[0] for one in self.classes if self.has_genotypes]
+        return [next(self._genotypes(one)) for one in self.classes if self.has_genotypes]
 
     def test_rows(self, features: FeatureSet, resources: Resources) -> Replicates:
         kept, held = self._split(self.classes, features, resources)
@@ -130,15 +117,24 @@ class FileSet(ReplicateSet):
         kept, _ = self._split(method.classes, features, resources)
         return _balanced(kept, method.replicates or self.replicates)
 
-    def train(self, method: Method, features: FeatureSet, resources: Resources) -> Model:
-        data = self.training_rows(method, features, resources)
-        seed, jobs = self.simulations.seed, resources.runtime.jobs
-        return fit_model(method, features, data, self._assumptions(method), seed, jobs)
+    def assumptions(self, method: Method, rows: Replicates) -> Assumptions:
+        chromosomes, snps_per_base = self.priors.chromosomes, None
+        if self.has_genotypes:
+            typical = method.classes[method.typical_label()]
+            examples = list(islice(self._genotypes(typical), _MOST_EXAMPLES))
+            chromosomes = examples[0].chromosomes
+            snps_per_base = sum(map(len, examples)) / len(examples) / self.priors.window
+        return Assumptions.of(
+            chromosomes,
+            self.imperfections,
+            snps_per_base=snps_per_base,
+            natural_units=False,
+            provenance=f"replicates read from {len(self.all_sources)} files",
+        )
 
     def calibrate(self, model: Model, resources: Resources) -> Model:
-        classes = model.method.classes
-        _, held = self._split(classes, model.features, resources)
-        null = next(rows for one, rows in zip(classes, held, strict=True) if one.is_neutral)
+        _, held = self._split(model.method.classes, model.features, resources)
+        null = held[model.method.typical_label()]
         if len(null) < _FEW_NULL:
             resources.runtime.warn(
                 "few_null_replicates",
@@ -163,10 +159,9 @@ class FileSet(ReplicateSet):
                 listed = " and ".join(f"{size} in {path}" for size, path in sizes.items())
                 raise ShicError(f"The sample sizes differ: {listed}. Give files of one size.")
 
-    def _first(self, name: str) -> list[Genotypes]:
-        if name not in self._examples:
-            self._examples[name] = list(islice(self.sources[name][0].genotypes(), _MOST_EXAMPLES))
-        return self._examples[name]
+    def _genotypes(self, region_class: RegionClass) -> Iterator[Genotypes]:
+        for source in self.sources[region_class.name]:
+            yield from source.genotypes()
 
     def _split(
         self, classes: Sequence[RegionClass], features: FeatureSet, resources: Resources
@@ -202,22 +197,6 @@ class FileSet(ReplicateSet):
         for source, content in zip(lacking, computed, strict=True):
             cache.write(*source.entry(features), content)
         return {one: np.load(io.BytesIO(cache.read(*one.entry(features)))) for one in sources}
-
-    def _assumptions(self, method: Method) -> Assumptions:
-        chromosomes, snps = self.priors.chromosomes, None
-        if self.has_genotypes:
-            typical = self._first(max(method.classes, key=lambda one: one.is_neutral).name)
-            chromosomes = typical[0].chromosomes
-            snps = float(np.mean(list(map(len, typical)))) / self.priors.window
-        return Assumptions(
-            chromosomes=chromosomes,
-            ploidies=tuple(sorted(self.imperfections.ploidies_of(chromosomes))),
-            phased=self.imperfections.phased,
-            polarised=self.imperfections.polarised,
-            snps_per_base=snps,
-            natural_units=False,
-            provenance=f"replicates read from {len(self.all_sources)} files",
-        )
 
 
 def _balanced(by_class: Sequence[Rows], most: int | None) -> Replicates:

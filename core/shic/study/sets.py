@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar, Self
+from functools import partial
+from typing import Any, Self
 
 import attrs
 import joblib
@@ -17,21 +18,20 @@ from shic.data.genotypes import Genotypes
 from shic.data.imperfections import Imperfections
 from shic.data.priors import Priors
 from shic.pipeline.cache import Cache, pack_genotypes, unpack_genotypes
-from shic.pipeline.features import FeatureSet
+from shic.pipeline.features import BACKGROUND_WINDOWS, FeatureSet
 from shic.pipeline.method import Method
-from shic.pipeline.model import Model
-from shic.pipeline.replicates import Replicates, simulate_features
+from shic.pipeline.model import Assumptions, Model
+from shic.pipeline.replicates import Replicates, Request, simulate_features
 from shic.pipeline.simulations import Simulations, fingerprint
 from shic.pipeline.training import (
     calibrate_model,
     feature_set,
-    train_model,
-    training_simulations,
+    simulated_assumptions,
+    training_request,
 )
 
 TEST_REPLICATES = 1000
-_MOST_TO_CALIBRATE = 250
-_NULL_PER_REPLICATE, _LEAST_NULL, _MOST_NULL = 4, 100, 4000
+_SINGLES = "singles"
 
 
 @attrs.frozen(eq=False)
@@ -40,11 +40,12 @@ class Resources:
     runtime: Runtime
     min_accessible: float
 
+    def rows(self, request: Request) -> Replicates:
+        return simulate_features(request, self.cache, self.runtime, "Simulating")
+
 
 @attrs.frozen(kw_only=True, eq=False, slots=False)
 class ReplicateSet(ABC):
-    is_simulated: ClassVar[bool] = False
-
     name: str
     simulations: Simulations
     replicates: int | None
@@ -78,9 +79,6 @@ class ReplicateSet(ABC):
             "classes": [Choice.of(one).as_setting() for one in self.classes],
         }
 
-    def feature_set(self, method: Method, resources: Resources) -> FeatureSet:
-        return feature_set(method, self.one_by_one(resources), resources.min_accessible)
-
     def own_layout(self, features: FeatureSet) -> FeatureSet:
         """`features` over this set's subwindows, which may be of another length."""
         return attrs.evolve(features, window=self.priors.subwindow_length * features.subwindows)
@@ -90,12 +88,8 @@ class ReplicateSet(ABC):
         return None
 
     @abstractmethod
-    def prepare(self, feature_sets: Sequence[FeatureSet], resources: Resources) -> None:
-        """Do in one pass any work that several methods' `test_rows` would each repeat."""
-
-    @abstractmethod
-    def one_by_one(self, resources: Resources) -> Simulations:
-        """A supply of the few replicates that are wanted as genotypes."""
+    def feature_set(self, method: Method, resources: Resources) -> FeatureSet:
+        """With any background fitted on this set."""
 
     @abstractmethod
     def examples(self, resources: Resources) -> list[Genotypes]:
@@ -112,7 +106,8 @@ class ReplicateSet(ABC):
         """As many of each of the method's classes."""
 
     @abstractmethod
-    def train(self, method: Method, features: FeatureSet, resources: Resources) -> Model: ...
+    def assumptions(self, method: Method, rows: Replicates) -> Assumptions:
+        """Those of a model fitted to these `training_rows`."""
 
     @abstractmethod
     def calibrate(self, model: Model, resources: Resources) -> Model: ...
@@ -120,71 +115,51 @@ class ReplicateSet(ABC):
 
 @attrs.frozen(kw_only=True, eq=False, slots=False)
 class SimulatedSet(ReplicateSet):
-    is_simulated: ClassVar[bool] = True
+    def test_request(self, features: FeatureSet) -> Request:
+        counts = dict.fromkeys(self.classes, self.replicates or TEST_REPLICATES)
+        return Request(self.simulations, counts, features)
 
-    def prepare(self, feature_sets: Sequence[FeatureSet], resources: Resources) -> None:
-        for features in feature_sets:
-            self.test_rows(features, resources)
+    def feature_set(self, method: Method, resources: Resources) -> FeatureSet:
+        def supply(simulations: Simulations, neutral: RegionClass) -> list[Genotypes]:
+            picks = [(neutral, number) for number in range(BACKGROUND_WINDOWS)]
+            return _singles(simulations, picks, resources)
 
-    def one_by_one(self, resources: Resources) -> Simulations:
-        return _KeptSimulations(
-            **attrs.asdict(self.simulations, recurse=False), cache=resources.cache
-        )
+        return feature_set(method, self.simulations, resources.min_accessible, supply)
 
     def examples(self, resources: Resources) -> list[Genotypes]:
-        return [self.one_by_one(resources).genotypes(one, 0) for one in self.classes]
+        return _singles(self.simulations, [(one, 0) for one in self.classes], resources)
 
     def test_rows(self, features: FeatureSet, resources: Resources) -> Replicates:
-        counts = dict.fromkeys(self.classes, self.replicates or TEST_REPLICATES)
-        return _rows(self.simulations, counts, features, resources, f"Test set '{self.name}'")
+        return resources.rows(self.test_request(features))
 
     def training_rows(
         self, method: Method, features: FeatureSet, resources: Resources
     ) -> Replicates:
-        counts = dict.fromkeys(method.classes, self._replicates_for(method))
-        label = f"Training set '{self.name}' for {method.name}"
-        simulations = training_simulations(method, self.simulations)
-        return _rows(simulations, counts, features, resources, label)
+        return resources.rows(training_request(method, features, self.simulations, self.replicates))
 
-    def train(self, method: Method, features: FeatureSet, resources: Resources) -> Model:
-        simulations = self.one_by_one(resources)
-        return train_model(
-            method, features, simulations, self.replicates, resources.cache, resources.runtime
-        )
+    def assumptions(self, method: Method, rows: Replicates) -> Assumptions:
+        return simulated_assumptions(method, self.simulations, rows)
 
     def calibrate(self, model: Model, resources: Resources) -> Model:
-        trained = self._replicates_for(model.method)
-        null = min(max(_NULL_PER_REPLICATE * trained, _LEAST_NULL), _MOST_NULL)
-        each = min(trained, _MOST_TO_CALIBRATE)
-        return calibrate_model(
-            model, self.simulations, each, null, resources.cache, resources.runtime
-        )
-
-    def _replicates_for(self, method: Method) -> int:
-        return method.replicates or self.replicates or method.classifier.replicates
+        cache, runtime = resources.cache, resources.runtime
+        return calibrate_model(model, self.simulations, self.replicates, None, cache, runtime)
 
 
-def _rows(
-    simulations: Simulations,
-    counts: dict[RegionClass, int],
-    features: FeatureSet,
-    resources: Resources,
-    label: str,
-) -> Replicates:
-    return simulate_features(
-        simulations, counts, features, resources.cache, resources.runtime, label
-    )
+def _singles(
+    simulations: Simulations, picks: Sequence[tuple[RegionClass, int]], resources: Resources
+) -> list[Genotypes]:
+    """Replicates by class and number. They are kept in the cache, as the batches are."""
+    cache, key = resources.cache, simulations.key
+    entries = {(one, n): joblib.hash((key, fingerprint(one), n)) for one, n in picks}
+    lacking = [pick for pick in picks if not cache.has(_SINGLES, entries[pick])]
+    fresh = resources.runtime.map(partial(_simulate, simulations), lacking, "Simulating")
+    for pick, content in zip(lacking, fresh, strict=True):
+        cache.write(_SINGLES, entries[pick], content)
+    return [
+        simulations.damage(*pick).genotypes(*unpack_genotypes(cache.read(_SINGLES, entry)))
+        for pick, entry in entries.items()
+    ]
 
 
-@attrs.frozen(kw_only=True, eq=False, slots=False)
-class _KeptSimulations(Simulations):
-    """Keeps replicates that are asked for singly, as the batches are kept."""
-
-    cache: Cache
-
-    def genotypes(self, region_class: RegionClass, number: int) -> Genotypes:
-        entry = "singles", joblib.hash((self.key, fingerprint(region_class), number))
-        if not self.cache.has(*entry):
-            self.cache.write(*entry, pack_genotypes([self.simulate(region_class, number)[0]]))
-        (stored,) = unpack_genotypes(self.cache.read(*entry))
-        return self.damage(region_class, number).genotypes(stored)
+def _simulate(simulations: Simulations, pick: tuple[RegionClass, int]) -> bytes:
+    return pack_genotypes([simulations.simulate(*pick)[0]])

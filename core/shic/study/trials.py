@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import io
 import sys
-import tempfile
 import time
-from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Iterator, Mapping
+from functools import cached_property, partial
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import attrs
@@ -17,14 +15,17 @@ import joblib
 import numpy as np
 
 from shic.components.code_hash import package_hash
+from shic.data.genotypes import Genotypes
 from shic.pipeline.calibration import Floats
 from shic.pipeline.features import FeatureSet, Values
 from shic.pipeline.model import Model
-from shic.pipeline.model_file import save_model
+from shic.pipeline.model_file import model_bytes
+from shic.pipeline.replicates import Request, fill_cache
 from shic.pipeline.simulations import fingerprint
+from shic.pipeline.training import calibration_request, fit_model, training_request
 from shic.study.design import Design, Entrant
 from shic.study.metrics import Answers
-from shic.study.sets import ReplicateSet, Resources
+from shic.study.sets import ReplicateSet, Resources, SimulatedSet
 from shic.study.tasks import Sides, Task, score_of
 
 Arrays = Mapping[str, Any]
@@ -50,23 +51,30 @@ class Trial:
     def features(self) -> FeatureSet:
         return self.training.feature_set(self.entrant.method, self.resources)
 
-    def has_answered(self, test: ReplicateSet) -> bool:
-        return self.resources.cache.has(self._folder, self._entry(test))
+    def requests(self) -> Iterator[Request]:
+        """The simulations that `run` would need."""
+        tests, training = self._unanswered(), self.training
+        for test in tests:
+            if isinstance(test, SimulatedSet):
+                yield test.test_request(test.own_layout(self.features))
+        if isinstance(training, SimulatedSet):
+            given = self.entrant.method, self.features, training.simulations, training.replicates
+            if tests or self._lacks_model():
+                yield training_request(*given)
+            if self._lacks_model():
+                yield calibration_request(*given)
 
     def run(self) -> None:
         """Fill the cache, holding the model no longer than that."""
-        wanted: dict[str, Callable[[Model], bytes]] = {
-            self._entry(test): lambda model, test=test: self._answer(model, test)  # type: ignore[misc]
-            for test in self.entrant.tests
-        }
-        if self.entrant in self.design.saved and not self.seed_offset:
-            wanted[_MODEL] = self._model_file
-        cache = self.resources.cache
-        lacking = [entry for entry in wanted if not cache.has(self._folder, entry)]
-        if lacking:
-            model = self._train()
-            for entry in lacking:
-                cache.write(self._folder, entry, wanted[entry](model))
+        cache, tests = self.resources.cache, self._unanswered()
+        if not tests and not self._lacks_model():
+            return
+        model = self._train()
+        for test in tests:
+            cache.write(self._folder, self._entry(test), self._answer(model, test))
+        if self._lacks_model():
+            calibrated = self.training.calibrate(model, self.resources)
+            cache.write(self._folder, _MODEL, model_bytes(calibrated))
 
     def answers(self, test: ReplicateSet) -> Answers:
         arrays = self._read(self._entry(test))
@@ -85,7 +93,7 @@ class Trial:
             "training_replicates": fit["replicates"].item(),
             "fit_seconds": fit["seconds"].item(),
             "fit_cpu_seconds": fit["cpu_seconds"].item(),
-            "features_cpu_ms": 1000 * test["features_seconds"].item(),
+            "features_cpu_ms": 1000 * fit["features_seconds"].item(),
             "predict_cpu_ms": 1000 * test["predict_seconds"].item(),
         }
 
@@ -102,6 +110,14 @@ class Trial:
         data = self.training.identity, method.replicates, self.resources.min_accessible
         return f"trials/{joblib.hash((method.name, parts, data, code))}"
 
+    def _unanswered(self) -> list[ReplicateSet]:
+        stored = self.resources.cache.entries(self._folder)
+        return [test for test in self.entrant.tests if self._entry(test) not in stored]
+
+    def _lacks_model(self) -> bool:
+        is_saved = self.entrant in self.design.saved and not self.seed_offset
+        return is_saved and not self.resources.cache.has(self._folder, _MODEL)
+
     def _entry(self, test: ReplicateSet) -> str:
         asked = [sides for _, sides in self._questions(test)]
         return joblib.hash((test.identity, asked, self.design.score))
@@ -114,19 +130,21 @@ class Trial:
         return [(task, sides) for task, sides in asked if sides]
 
     def _train(self) -> Model:
-        method, resources = self.entrant.method, self.resources
-        # Features come first, so that the clock sees the fit alone.
-        replicates = len(self.training.training_rows(method, self.features, resources).labels)
+        method, training, resources = self.entrant.method, self.training, self.resources
+        rows = training.training_rows(method, self.features, resources)
+        assumptions, replicates = training.assumptions(method, rows), len(rows.labels)
         if not resources.runtime.options.quiet:
             print(f"Fitting {self.entrant.name} to {replicates:,} replicates.", file=sys.stderr)
+        seed, jobs = training.simulations.seed, resources.runtime.jobs
         began, cpu_began = time.perf_counter(), time.process_time()
-        model = self.training.train(method, self.features, resources)
+        model = fit_model(method, self.features, rows, assumptions, seed, jobs)
         seconds, cpu_seconds = time.perf_counter() - began, time.process_time() - cpu_began
         importances = model.importances()
         content = _packed(
             replicates=replicates,
             seconds=seconds,
             cpu_seconds=cpu_seconds,
+            features_seconds=self._time_features(),
             features=np.array(list(importances), str),
             importances=list(importances.values()),
         )
@@ -134,11 +152,9 @@ class Trial:
         return model
 
     def _answer(self, model: Model, test: ReplicateSet) -> bytes:
-        features = test.own_layout(self.features)
-        raw = test.test_rows(features, self.resources).raw
-        classifier = model.method.classifier
+        raw = test.test_rows(test.own_layout(self.features), self.resources).raw
         began = time.process_time()
-        probabilities = classifier.call(lambda options=None: model.probabilities(raw))
+        probabilities = model.probabilities(raw)
         predict_seconds = (time.process_time() - began) / len(raw)
         scores = [
             self._scores(model, raw, probabilities, sides) for _, sides in self._questions(test)
@@ -148,33 +164,21 @@ class Trial:
             # Single precision drops rounding noise, and lets scores.tsv give the very same ranks.
             scores=np.array(scores, np.float32),
             predict_seconds=predict_seconds,
-            features_seconds=self._time_features(features, test),
         )
 
     def _scores(self, model: Model, raw: Values, probabilities: Floats, sides: Sides) -> Floats:
         scores, rows = score_of(self.design.score, probabilities, sides), model.can_call(raw)
         if hasattr(model.estimator, "contrast") and rows.any():
-            scores[rows] = model.method.classifier.call(
-                lambda options=None: model.estimator.contrast(model.inputs(raw[rows]), *sides)
-            )
+            with model.method.classifier.blamed():
+                scores[rows] = model.estimator.contrast(model.inputs(raw[rows]), *sides)
         return scores
 
-    def _time_features(self, features: FeatureSet, test: ReplicateSet) -> float:
+    def _time_features(self) -> float:
         """On a few replicates, since the others' statistics are computed with other methods'."""
-        examples = test.examples(self.resources)
-        if not examples:
-            return np.nan
-        features.of_window(examples[0])  # Loads any compiled code.
-        began = time.process_time()
-        for genotypes in examples:
-            features.of_window(genotypes)
-        return (time.process_time() - began) / len(examples)
-
-    def _model_file(self, model: Model) -> bytes:
-        with tempfile.TemporaryDirectory() as scratch:
-            path = Path(scratch, _MODEL)
-            save_model(self.training.calibrate(model, self.resources), path)
-            return path.read_bytes()
+        test = self.entrant.tests[0]
+        measure = partial(_seconds_to_measure, test.own_layout(self.features))
+        seconds = list(self.resources.runtime.map(measure, test.examples(self.resources), "Timing"))
+        return sum(seconds) / len(seconds) if seconds else np.nan
 
     def _read(self, entry: str) -> Arrays:
         return np.load(io.BytesIO(self.resources.cache.read(self._folder, entry)))
@@ -187,26 +191,18 @@ def run_trials(design: Design, seeds: int, resources: Resources) -> dict[Entrant
         for entrant in design.entrants
     }
     everything = [trial for by_seed in trials.values() for trial in by_seed]
-    for test in design.test_sets:
-        waiting = [t for t in everything if test in t.entrant.tests and not t.has_answered(test)]
-        test.prepare(_merged([test.own_layout(trial.features) for trial in waiting]), resources)
+    requests = [request for trial in everything for request in trial.requests()]
+    fill_cache(requests, resources.cache, resources.runtime, "Simulating")
     for trial in everything:
         trial.run()
     return trials
 
 
-def _merged(feature_sets: Sequence[FeatureSet]) -> list[FeatureSet]:
-    """One for each layout, so that a replicate is read once and statistics share their parts."""
-    merged: dict[int, FeatureSet] = {}
-    for features in feature_sets:
-        so_far = merged.setdefault(features.subwindows, features)
-        statistics = {one.name: one for one in (*features.statistics, *so_far.statistics)}
-        merged[features.subwindows] = attrs.evolve(
-            so_far,
-            statistics=tuple(statistics.values()),
-            backgrounds={**features.backgrounds, **so_far.backgrounds},
-        )
-    return list(merged.values())
+def _seconds_to_measure(features: FeatureSet, genotypes: Genotypes) -> float:
+    features.of_window(genotypes)  # Loads any compiled code.
+    began = time.process_time()
+    features.of_window(genotypes)
+    return time.process_time() - began
 
 
 def _packed(**arrays: Any) -> bytes:

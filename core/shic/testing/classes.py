@@ -74,8 +74,8 @@ def _draw(
         _check_sweep(scenario.selection)
     if not isinstance(scenario.selection, TrajectorySelection):
         return scenario, None
-    sampler = scenario.selection.sampler
-    trajectory = region_class.call(lambda options=None: sampler(rng, scenario))
+    with region_class.blamed():
+        trajectory = scenario.selection.sampler(rng, scenario)
     _check_trajectory(trajectory, scenario)
     return scenario, trajectory
 

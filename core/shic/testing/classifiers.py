@@ -16,7 +16,7 @@ from shic.pipeline.cache import Cache
 from shic.pipeline.method import Method
 from shic.pipeline.model import Model
 from shic.pipeline.model_file import load_model, save_model
-from shic.pipeline.replicates import Replicates, simulate_features
+from shic.pipeline.replicates import Replicates, Request, simulate_features
 from shic.pipeline.simulations import Simulations
 from shic.pipeline.training import calibrated, feature_set, train_model, training_simulations
 from shic.testing.rules import case, require
@@ -67,13 +67,11 @@ def _train_twice(method: Method, registry: Registry) -> tuple[Model, Model, Repl
         with case("when fitting"), _runtime(jobs) as runtime:
             return train_model(method, features, simulations, _TRAINING_REPLICATES, cache, runtime)
 
-    with tempfile.TemporaryDirectory() as folder:
-        cache = Cache(Path(folder), keeps_genotypes=False)
-        first, second = train(1, cache), train(2, cache)
     unseen = training_simulations(method, simulations).for_purpose("test")
-    counts = dict.fromkeys(method.classes, _TEST_REPLICATES)
-    with _runtime(1) as runtime:
-        return first, second, simulate_features(unseen, counts, features, Cache(), runtime, "")
+    request = Request(unseen, dict.fromkeys(method.classes, _TEST_REPLICATES), features)
+    with tempfile.TemporaryDirectory() as folder, _runtime(1) as runtime:
+        cache = Cache(Path(folder), keeps_genotypes=False)
+        return train(1, cache), train(2, cache), simulate_features(request, cache, runtime, "")
 
 
 def _runtime(jobs: int) -> Runtime:

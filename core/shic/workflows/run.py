@@ -22,7 +22,7 @@ from shic.study.metrics import metrics_table, paired_table
 from shic.study.outcomes import calls_table, costs_table, outcomes_of, score_rows
 from shic.study.overrides import Override
 from shic.study.provenance import Provenance, file_hash
-from shic.study.sets import Resources
+from shic.study.sets import Resources, SimulatedSet
 from shic.study.settings import blamed_on, standardised
 from shic.study.shipped import experiment_file
 from shic.study.trials import Trial, run_trials
@@ -116,7 +116,7 @@ def _scan(
     if design and options.model is None:
         first = design.entrants[0]
         training = first.training
-        if training.is_simulated:
+        if isinstance(training, SimulatedSet):
             priors = training.priors if given.has_priors or design.test_sets else None
             simulator = training.simulations.simulator
             plan = TrainingPlan(design.methods[0], priors, simulator, training.replicates)

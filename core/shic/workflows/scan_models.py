@@ -28,8 +28,6 @@ from shic.survey.fit import Fit, fit_simulations
 from shic.survey.options import FitOptions
 from shic.workflows.scan_options import ScanOptions
 
-_VALIDATION_REPLICATES = 300
-_NULL_REPLICATES = 4000
 _ONGOING_SHARE = 0.33
 _LEAST_ONGOING_FREQUENCY, _MOST_FREQUENCY = 0.5, 0.99
 
@@ -97,12 +95,10 @@ def train_for(
     features = feature_set(method, simulations, fitting.min_accessible)
     tiled = tile_contigs(contigs, features, genome.has_mask)
     require_callable_windows(tiled, features, missing_flanks)
-    each = method.replicates or plan.replicates or method.classifier.replicates
+    each = method.replicates_given(plan.replicates)
     runtime.tell(f"Training the method '{method.name}' on {each:,} replicates of each class.")
     model = train_model(method, features, simulations, each, cache, runtime)
-    nulls = options.null_replicates or max(min(_NULL_REPLICATES, 4 * each), 100)
-    checks = min(_VALIDATION_REPLICATES, each)
-    model = calibrate_model(model, simulations, checks, nulls, cache, runtime)
+    model = calibrate_model(model, simulations, each, options.null_replicates, cache, runtime)
     assumptions = attrs.evolve(
         model.assumptions, natural_units=fit.natural_units, reference_size=fit.reference_size
     )

@@ -44,7 +44,7 @@ def write_experiment(
                 "classifier": Choice.of(method.classifier),
                 "statistics": [Choice.of(one) for one in method.statistics],
                 "classes": [Choice.of(one) for one in method.classes],
-                "replicates": method.replicates or plan.replicates or method.classifier.replicates,
+                "replicates": method.replicates_given(plan.replicates),
             }
         ],
         "scan": {key: given[key] for key in given if key in kept and given[key] != unset[key]},

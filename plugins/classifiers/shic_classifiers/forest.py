@@ -9,33 +9,30 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from shic import ShicError, Training, kernel
+from shic import ShicError, Training
 from shic_classifiers.stored import Arrays, require, stored
 
 if TYPE_CHECKING:
     from shic_classifiers.paper import ForestOptions
 
 _FOLDS = 10
+_WALKS_AT_ONCE = 50_000
 
 
-@kernel
-def _votes(
-    rows: NDArray[np.float32],
-    roots: NDArray[np.int32],
-    children: NDArray[np.int32],
-    features: NDArray[np.int32],
-    thresholds: NDArray[np.float64],
-    leaves: NDArray[np.float64],
-) -> NDArray[np.float64]:
-    votes = np.zeros((len(rows), leaves.shape[1]))
-    for root in roots:
-        for row in range(len(rows)):
-            node = root
-            while node >= 0:
-                node = children[node, int(rows[row, features[node]] > thresholds[node])]
-            for label in range(leaves.shape[1]):
-                votes[row, label] += leaves[~node, label]
-    return votes
+def _leaves_reached(rows: NDArray[np.float32], arrays: Arrays) -> NDArray[np.int32]:
+    """[tree, row]. All walks take a step together, and each drops out at its leaf."""
+    roots, children = arrays["roots"], arrays["children"].ravel()
+    nodes = roots.repeat(len(rows))
+    row_starts = np.tile(np.arange(0, rows.size, rows.shape[1]), len(roots))
+    walks = np.flatnonzero(nodes >= 0)
+    while len(walks):
+        splits = nodes.take(walks)
+        values = rows.take(row_starts.take(walks) + arrays["features"].take(splits))
+        nodes[walks] = reached = children.take(
+            2 * splits + (values > arrays["thresholds"].take(splits))
+        )
+        walks = walks[reached >= 0]
+    return ~nodes.reshape(len(roots), -1)
 
 
 def _flattened(trees: list[Any]) -> dict[str, NDArray[Any]]:
@@ -113,8 +110,12 @@ class Forest:
         rows = np.ascontiguousarray(X, np.float32)
         if rows.shape[1:] != (len(self.training.features),):
             raise ShicError(f"The forest reads rows of {len(self.training.features)} features.")
-        parts = ("roots", "children", "features", "thresholds", "leaves")
-        return _votes(rows, *(self.arrays[name] for name in parts)) / len(self.arrays["roots"])
+        votes = np.empty((len(rows), len(self.training.classes)))
+        step = max(_WALKS_AT_ONCE // len(self.arrays["roots"]), 1)
+        for first in range(0, len(rows), step):
+            leaves = _leaves_reached(rows[first : first + step], self.arrays)
+            votes[first : first + step] = self.arrays["leaves"].take(leaves, axis=0).mean(axis=0)
+        return votes
 
     @property
     def feature_importances_(self) -> NDArray[np.float64]:
@@ -124,7 +125,7 @@ class Forest:
         return self.arrays
 
     def load(self, arrays: Arrays) -> Self:
-        """The kernel checks no index, so every walk must be shown to end at a leaf."""
+        """Every walk must be shown to end at a leaf."""
         width = len(self.training.features)
         roots = stored(arrays, "roots", np.int32, None)
         children = stored(arrays, "children", np.int32, None, 2)
