@@ -8,7 +8,7 @@ import shic
 from shic.data.gaps import longest_gap
 from shic.data.imperfections import Imperfections
 from shic.data.individuals import made_homozygous, without_phase
-from shic.data.missing_calls import draw_called
+from shic.data.missing_calls import LEVELS, draw_called, shuffled_levels
 from shic.data.templates import Templates
 
 LENGTH = 11_000
@@ -59,10 +59,21 @@ def test_the_missing_call_kernel_matches_a_plain_version():
     rng = np.random.default_rng(2)
     rates, kinds = rng.random((3, len(samples))), rng.integers(3, size=200)
     rates[0, :2] = 0, 1
-    raw = np.random.default_rng(5).bit_generator.random_raw(200 * len(samples) // 4)
-    plain = raw.view(np.uint16).reshape(200, -1) >= np.rint(rates[kinds] * 2**16)
+    starts = np.random.default_rng(5).integers(LEVELS, size=(200, 1))
+    noise = shuffled_levels(len(samples))[starts + np.arange(len(samples))]
+    plain = noise >= np.rint(rates[kinds] * LEVELS)
     found = draw_called(np.random.default_rng(5), samples, rates, kinds)
     assert (found == shic.pack_bits(np.repeat(plain, MIXED, axis=1))).all()
+
+
+def test_calls_go_missing_independently():
+    samples, rng = shic.Samples.numbered((1,) * 300), np.random.default_rng(1)
+    called = draw_called(rng, samples, np.full((1, 300), 0.1), np.zeros(2000, np.int64))
+    lacking = ~shic.unpack_bits(called, 300)
+    assert lacking.mean() == pytest.approx(0.1, abs=0.002)
+    for rows in (lacking, lacking.T):
+        correlations = np.corrcoef(rows)[np.triu_indices(len(rows), 1)]
+        assert np.mean(correlations**2) == pytest.approx(1 / rows.shape[1], rel=0.05)
 
 
 def test_phase_is_truly_lost():

@@ -2,50 +2,66 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import NDArray
 
 from shic.base.jit import kernel
 from shic.data.genotypes import Bits, Samples
 
-_LEVELS = 2**16
+LEVELS = 2**16 - 1
 
 
 def draw_called(
     rng: np.random.Generator, samples: Samples, rates: NDArray[np.float64], kinds: NDArray[np.int64]
 ) -> Bits:
     """Individual i lacks a call at SNP j with probability `rates[kinds[j], i]`."""
-    calls = len(kinds) * len(samples)
-    noise = rng.bit_generator.random_raw(calls // 4 + 1).view(np.uint16)[:calls]
-    thresholds = np.clip(np.rint(rates * _LEVELS), 0, _LEVELS).astype(np.uint32)
-    called = np.zeros((len(kinds), -(-samples.chromosomes // 64)), np.uint64)
-    _set_called(called, noise.reshape(len(kinds), len(samples)), thresholds, kinds, samples.offsets)
+    firsts, masks = _individuals_by_word(samples)
+    thresholds = np.zeros((len(rates), len(samples) + masks.shape[1]), np.uint16)
+    thresholds[:, : len(samples)] = np.clip(np.rint(rates * LEVELS), 0, LEVELS)
+    noise, starts = shuffled_levels(thresholds.shape[1]), rng.integers(LEVELS, size=len(kinds))
+    called = np.empty((len(kinds), len(masks)), np.uint64)
+    _set_called(called, noise, starts, thresholds, kinds, firsts, masks)
     return called
+
+
+@lru_cache(maxsize=8)
+def shuffled_levels(run: int) -> NDArray[np.uint16]:
+    """Each level once, and then again far enough that `run` of them can start anywhere.
+
+    A SNP reads one run from a random start, which is ten times as quick as a draw for each call.
+    """
+    return np.resize(np.random.default_rng(0).permutation(LEVELS), LEVELS + run).astype(np.uint16)
+
+
+@lru_cache(maxsize=8)
+def _individuals_by_word(samples: Samples) -> tuple[NDArray[np.int64], Bits]:
+    """Each word's first individual, and the bits in that word of it and of those that follow."""
+    words, bits = np.divmod(np.arange(samples.chromosomes), 64)
+    owners = np.repeat(np.arange(len(samples)), samples.ploidies)
+    firsts = owners[::64].copy()
+    members = owners - firsts[words]
+    masks = np.zeros((len(firsts), members.max() + 1), np.uint64)
+    np.bitwise_or.at(masks, (words, members), np.uint64(1) << bits.astype(np.uint64))
+    return firsts, masks
 
 
 @kernel
 def _set_called(
     called: Bits,
     noise: NDArray[np.uint16],
-    thresholds: NDArray[np.uint32],
+    starts: NDArray[np.int64],
+    thresholds: NDArray[np.uint16],
     kinds: NDArray[np.int64],
-    offsets: NDArray[np.int64],
+    firsts: NDArray[np.int64],
+    masks: Bits,
 ) -> None:
-    masks = np.empty(noise.shape[1], np.uint64)
-    first = 0
-    for word in range(called.shape[1]):
-        while offsets[first + 1] <= 64 * word:
-            first += 1
-        members = 0
-        while first + members < noise.shape[1] and offsets[first + members] < 64 * (word + 1):
-            masks[members] = 0
-            for chromosome in range(offsets[first + members], offsets[first + members + 1]):
-                if chromosome // 64 == word:
-                    masks[members] |= np.uint64(1) << np.uint64(chromosome % 64)
-            members += 1
-        for snp in range(len(kinds)):
-            draws, limits = noise[snp, first:], thresholds[kinds[snp], first:]
+    for snp in range(len(called)):
+        for word in range(len(masks)):
+            draws = noise[starts[snp] + firsts[word] :]
+            limits, members = thresholds[kinds[snp], firsts[word] :], masks[word]
             bits = np.uint64(0)
-            for member in range(members):
-                bits |= masks[member] * np.uint64(draws[member] >= limits[member])
+            for member in range(len(members)):
+                bits |= members[member] * np.uint64(draws[member] >= limits[member])
             called[snp, word] = bits
