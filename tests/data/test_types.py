@@ -46,6 +46,14 @@ def test_choosing_individuals_of_mixed_ploidy():
     assert (genotypes.of_individuals([2, 1]).matrix() == matrix[:, [3, 4, 2]]).all()
 
 
+def test_dosages_of_mixed_ploidy():
+    matrix = np.random.default_rng(0).integers(-1, 2, (200, 7))
+    genotypes = Genotypes.from_matrix(np.arange(200), matrix, 200, Samples.numbered((2, 1, 4)))
+    parts = np.split(matrix, [2, 3], axis=1)
+    plain = [np.where((part < 0).any(axis=1), -1, part.sum(axis=1)) for part in parts]
+    assert (genotypes.dosages() == np.transpose(plain)).all()
+
+
 def test_bases_beyond_the_data_are_inaccessible():
     genotypes = Genotypes.from_matrix([5, 15], [[0, 1], [1, 0]], 20)
     wider = genotypes.between(10, 40)

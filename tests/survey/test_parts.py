@@ -89,6 +89,19 @@ def test_templates_keep_the_pattern_of_missing_calls():
     assert ours.sum(axis=1).std() == pytest.approx(theirs.sum(axis=1).std(), rel=0.1)
 
 
+def test_a_large_samples_missing_calls_come_from_the_whole_genome():
+    # So many individuals leave room for the missing calls of only a few windows.
+    whole = np.tile([0, 1], (11, 1500))
+    lacking = np.where(np.arange(3000) < 1500, -1, whole)
+    windows = [
+        shic.Genotypes.from_matrix(np.arange(11), matrix, 11)
+        for matrix in [whole] * 20 + [lacking] * 20
+    ]
+    missing = cut_templates(windows, 11, None, None).missing
+    assert len(missing) < 20
+    assert missing.mean(dtype=float) == pytest.approx(0.25, abs=0.04)
+
+
 @pytest.mark.parametrize(("variation", "smoothness"), [(0, 0), (0.4, 0), (0.4, 1)])
 def test_extra_variation_is_recovered_despite_outliers(variation, smoothness):
     rng = np.random.default_rng(5)

@@ -48,7 +48,7 @@ class Sample:
     """In generations."""
 
 
-@attrs.frozen(slots=False)
+@attrs.frozen(slots=False, cache_hash=True)
 class Samples:
     """Individuals in order. Each one's chromosomes are neighbours in the packed rows."""
 
@@ -134,6 +134,18 @@ class Genotypes:
             calls[~unpack_bits(self.called, self.chromosomes)] = -1
         return calls
 
+    def dosages(self) -> NDArray[np.int8]:
+        """SNPs by individuals: copies of the set allele, or -1 if any allele is missing."""
+        calls, offsets, ploidies = self.matrix(), self.samples.offsets, self.samples.ploidies
+        copies = calls.take(offsets[:-1], axis=1)
+        lacking = copies < 0
+        for rank in range(1, ploidies.max()):
+            further = calls.take(np.minimum(offsets[:-1] + rank, offsets[1:] - 1), axis=1)
+            copies += further * (ploidies > rank)
+            lacking |= further < 0
+        copies[lacking] = -1
+        return copies
+
     def allele_counts(self) -> NDArray[np.int64]:
         return count_bits(self.alleles)
 
@@ -141,6 +153,10 @@ class Genotypes:
         if self.called is None:
             return np.full(len(self), self.chromosomes)
         return count_bits(self.called)
+
+    def minor_frequencies(self) -> NDArray[np.float64]:
+        frequencies = self.allele_counts() / self.called_counts()
+        return np.minimum(frequencies, 1 - frequencies)
 
     def accessible_counts(self, edges: ArrayLike) -> NDArray[np.int64]:
         """The accessible bases between each pair of neighbouring edges."""
@@ -186,7 +202,7 @@ class Genotypes:
         columns = [column for i in chosen for column in range(offsets[i], offsets[i + 1])]
 
         def choose(bits: Bits) -> Bits:
-            return pack_bits(unpack_bits(bits, self.chromosomes)[:, columns])
+            return pack_bits(unpack_bits(bits, self.chromosomes).take(columns, axis=1))
 
         return attrs.evolve(
             self,

@@ -66,6 +66,6 @@ def pseudo_haploids(rng: np.random.Generator, alleles: Bits, samples: Samples) -
     sources = np.arange(samples.chromosomes)
     sources[haploids] = samples.chromosomes + np.arange(len(haploids))
     calls = unpack_bits(alleles, samples.chromosomes + len(haploids))
-    own, partners = pack_bits(calls[:, : samples.chromosomes]), pack_bits(calls[:, sources])
+    own, partners = pack_bits(calls[:, : samples.chromosomes]), pack_bits(calls.take(sources, 1))
     coins = rng.bit_generator.random_raw(own.shape)
     return own & coins | partners & ~coins

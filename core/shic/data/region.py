@@ -70,7 +70,4 @@ class Region:
     @cached_property
     def dosages(self) -> NDArray[np.int8]:
         """SNPs by individuals: copies of the counted allele, or -1 if any allele is missing."""
-        calls, firsts = self.genotypes.matrix(), self.genotypes.samples.offsets[:-1]
-        copies = np.add.reduceat(calls, firsts, axis=1, dtype=np.int8)
-        copies[np.minimum.reduceat(calls, firsts, axis=1) < 0] = -1
-        return copies
+        return self.genotypes.dosages()

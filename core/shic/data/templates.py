@@ -26,7 +26,8 @@ class Templates:
     map_rate: float = 1.0
     """The map's mean rate in the whole genome."""
     missing: NDArray[np.float16] | None = None
-    """Windows by tiles by individuals: the share of calls missing. It may have fewer windows."""
+    """Windows by tiles by individuals: the share of calls missing. Its windows may be an even
+    sample of the others'."""
     site_effects: NDArray[np.float64] = attrs.field(factory=lambda: np.zeros(1))
     """Equally likely values of u, where a site misses calls at the rate m + u m (1 - m)."""
     inbreeding: NDArray[np.float64] | None = None
@@ -48,7 +49,9 @@ class Templates:
 
         Rows past `count` are read backwards. A longer stretch sees the row reflected at its ends.
         """
-        values = track[row % self.count % len(track)][:: 1 if row < self.count else -1]
+        values = track[row % self.count * len(track) // self.count]
+        if row >= self.count:
+            values = values[::-1]
         tiles = len(values)
         first_base = (self.window - length) // 2
         first = first_base * tiles // self.window

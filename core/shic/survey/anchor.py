@@ -7,7 +7,6 @@ import math
 import attrs
 
 from shic.base.errors import ShicError
-from shic.base.runtime import Runtime
 from shic.survey.options import FitOptions
 from shic.survey.rates import Rates
 
@@ -15,7 +14,6 @@ _SIZES = 50, 1e10
 _MAP_DOUBT = 0.2
 """How far LD may stray from a true map, as a standard deviation of the log rate."""
 _LEAST_OUTCROSSING = 0.1
-_NOTABLE = {"mutation": 1.5, "recombination": 2.0}
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -54,33 +52,6 @@ class Anchor:
         return Anchored(
             size=size * (factor or 1), rates=used, fitted=fitted, natural_units=factor is not None
         )
-
-    def warn_of_conflicts(self, anchored: Anchored, runtime: Runtime) -> None:
-        fitted, options = anchored.fitted, self.options
-        for name, evidence, given, found, error in (
-            (
-                "mutation",
-                "diversity",
-                options.mutation_rate,
-                fitted.mutation,
-                fitted.mutation_error,
-            ),
-            (
-                "recombination",
-                "decay of LD",
-                options.recombination_rate,
-                fitted.recombination,
-                fitted.recombination_error,
-            ),
-        ):
-            tolerance = _NOTABLE[name] * math.exp(error)
-            if given is not None and not found / tolerance < given < found * tolerance:
-                runtime.warn(
-                    f"{name}_rate_mismatch",
-                    f"The {name} rate {given:.2g} is used as given, but the data's {evidence} "
-                    f"suggests {found:.2g}, so p-values may be wrong. Leave out --{name}-rate to "
-                    "have it fitted.",
-                )
 
     @property
     def _known_recombination(self) -> float | None:

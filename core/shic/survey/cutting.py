@@ -7,9 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from shic.data.genotypes import Genotypes, unpack_bits
+from shic.data.genotypes import Genotypes
 from shic.data.templates import FULLY_ACCESSIBLE, Templates
-from shic.survey.assembly import evenly
+from shic.survey.sampling import evenly, thinned
 
 _TILES_PER_SUBWINDOW, _MOST_TILES = 20, 440
 _MOST_MISSING_VALUES = 300_000
@@ -71,14 +71,14 @@ def _missing_calls(
     if not missing_share(windows):
         return None, np.zeros(1)
     individuals = len(windows[0].samples)
-    rows = max(_MOST_MISSING_VALUES // (subwindows * individuals), 1)
-    lacking = np.zeros((min(rows, len(windows)), subwindows, individuals))
+    windows = thinned(windows, max(_MOST_MISSING_VALUES // (subwindows * individuals), 1))
+    lacking = np.zeros((len(windows), subwindows, individuals))
     snps = np.zeros((*lacking.shape[:2], 1))
     excesses, chance = [], []
-    for row, window in enumerate(windows[:rows]):
+    for row, window in enumerate(windows):
         edges = np.linspace(window.start, window.end, subwindows + 1)[1:-1]
         sample = window.take(evenly(len(window), _MOST_CALLS_READ // individuals + subwindows))
-        parts = np.split(_lacks_call(sample), np.searchsorted(sample.positions, edges))
+        parts = np.split(sample.dosages() < 0, np.searchsorted(sample.positions, edges))
         for subwindow, part in enumerate(parts):
             lacking[row, subwindow], snps[row, subwindow] = part.sum(axis=0), len(part)
             rates = lacking[row, subwindow] / max(len(part), 1)
@@ -86,12 +86,6 @@ def _missing_calls(
                 excesses.append(part.sum(axis=1) - rates.sum())
                 chance.append(np.full(len(part), variance))
     return _shrunk(lacking, snps).astype(np.float16), _site_effects(excesses, chance)
-
-
-def _lacks_call(window: Genotypes) -> NDArray[np.bool_]:
-    if window.called is None:
-        return np.zeros((len(window), len(window.samples)), bool)
-    return ~unpack_bits(window.called, window.chromosomes)[:, window.samples.offsets[:-1]]
 
 
 def _shrunk(lacking: NDArray[np.float64], snps: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -10,12 +10,16 @@ from shic.base.errors import ShicError
 from shic.base.runtime import Runtime, seeded_generator
 from shic.data.genotypes import Genotypes
 from shic.data.imperfections import Imperfections
-from shic.survey.assembly import Assembly, Stretch, Tiling, accessible_bases, thinned
+from shic.survey.assembly import Assembly
 from shic.survey.cutting import cut_templates, missing_share
-from shic.survey.kinship import Dosages, Inbreeding, estimate_inbreeding, warn_of_kinship
+from shic.survey.dosages import Dosages
+from shic.survey.inbreeding import Inbreeding, estimate_inbreeding, warn_of_heterozygotes
+from shic.survey.kinship import warn_of_kinship
 from shic.survey.outlier import sweep_like_stretch
+from shic.survey.sampling import thinned
 from shic.survey.spectrum_fit import SpectrumFit, fit_spectrum
 from shic.survey.summaries import pairwise_differences
+from shic.survey.tiling import Stretch, Tiling, accessible_bases
 from shic.survey.window import probe_tiling
 
 _FEWEST_CHROMOSOMES, _FEW_CHROMOSOMES = 8, 20
@@ -48,7 +52,6 @@ def take_first_look(
     histories: int,
     runtime: Runtime,
 ) -> FirstLook:
-    samples = assembly.samples
     _require_enough(assembly, runtime)
     tiling = probe_tiling(assembly)
     windows = tiling.separate_windows()
@@ -60,19 +63,8 @@ def take_first_look(
             f"{set_aside.contig.name}:{set_aside.start:,}-{set_aside.end:,} stands out for low "
             "diversity and high LD, so the neutral background is fitted without it."
         )
-    dosages = Dosages.sampled_from(thinned(windows))
-    inbreeding = estimate_inbreeding(dosages)
-    warn_of_kinship(dosages, inbreeding, runtime)
-    if given_inbreeding is not None:
-        inbreeding = Inbreeding(inbreeding.estimate, given_inbreeding)
-    flaws = Imperfections(
-        ploidies=tuple(samples.ploidies.tolist()),
-        phased=samples.phased,
-        pseudo_haploid=any(one.ploidy == 1 and not one.phased for one in samples.individuals),
-        polarised=polarised,
-        missing_rate=min(round(missing_share(windows), 4), 0.99),
-        inbreeding=round(inbreeding.simulated, 3),
-    )
+    inbreeding = _compare_individuals(windows, given_inbreeding, runtime)
+    flaws = _evident_flaws(windows, polarised, inbreeding)
     with_templates = _with_templates(flaws, windows, tiling, inbreeding)
     spectrum = fit_spectrum(windows, with_templates, histories, rng)
     flaws = attrs.evolve(
@@ -81,7 +73,7 @@ def take_first_look(
         min_frequency=spectrum.min_frequency,
         rare_kept=spectrum.rare_kept,
     )
-    _tell(flaws, runtime)
+    _tell_of_flaws(flaws, runtime)
     return FirstLook(
         tiling=tiling,
         windows=windows,
@@ -90,6 +82,31 @@ def take_first_look(
         inbreeding=inbreeding,
         spectrum=spectrum,
         differences=_differences(windows),
+    )
+
+
+def _compare_individuals(
+    windows: Sequence[Genotypes], given: float | None, runtime: Runtime
+) -> Inbreeding:
+    dosages = Dosages.sampled_from(thinned(windows))
+    inbreeding = estimate_inbreeding(dosages)
+    warn_of_heterozygotes(inbreeding, runtime)
+    warn_of_kinship(dosages, inbreeding.simulated, runtime)
+    return inbreeding if given is None else Inbreeding(inbreeding.estimate, given)
+
+
+def _evident_flaws(
+    windows: Sequence[Genotypes], polarised: bool, inbreeding: Inbreeding
+) -> Imperfections:
+    """Those that can be seen without the spectrum."""
+    samples = windows[0].samples
+    return Imperfections(
+        ploidies=tuple(samples.ploidies.tolist()),
+        phased=samples.phased,
+        pseudo_haploid=any(one.ploidy == 1 and not one.phased for one in samples.individuals),
+        polarised=polarised,
+        missing_rate=min(round(missing_share(windows), 4), 0.99),
+        inbreeding=round(inbreeding.simulated, 3),
     )
 
 
@@ -103,9 +120,8 @@ def _with_templates(
 
 
 def _differences(windows: Sequence[Genotypes]) -> float:
-    return sum(float(pairwise_differences(one).sum()) for one in windows) / accessible_bases(
-        windows
-    )
+    differences = sum(float(pairwise_differences(one).sum()) for one in windows)
+    return differences / accessible_bases(windows)
 
 
 def _require_enough(assembly: Assembly, runtime: Runtime) -> None:
@@ -132,7 +148,7 @@ def _require_snps(snps: int) -> None:
         )
 
 
-def _tell(flaws: Imperfections, runtime: Runtime) -> None:
+def _tell_of_flaws(flaws: Imperfections, runtime: Runtime) -> None:
     if flaws.inbreeding:
         runtime.tell(f"F_IS is {flaws.inbreeding:.2f}, so the simulations are inbred alike.")
     if flaws.missing_rate:
@@ -142,8 +158,8 @@ def _tell(flaws: Imperfections, runtime: Runtime) -> None:
         )
     if flaws.min_frequency or flaws.rare_kept:
         floor = f"no minor allele is rarer than {flaws.min_frequency:.2%}"
-        thinned = f"too few SNPs have up to {len(flaws.rare_kept)} copies of the minor allele"
-        signs = [floor] * bool(flaws.min_frequency) + [thinned] * bool(flaws.rare_kept)
+        scarce = f"too few SNPs have up to {len(flaws.rare_kept)} copies of the minor allele"
+        signs = [floor] * bool(flaws.min_frequency) + [scarce] * bool(flaws.rare_kept)
         runtime.warn(
             "filtered_spectrum",
             f"Rare variants seem to have been filtered out: {' and '.join(signs)}. The "

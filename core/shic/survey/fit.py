@@ -16,14 +16,15 @@ from shic.components.kinds import Simulator
 from shic.data.demography import Demography
 from shic.data.imperfections import Imperfections
 from shic.data.priors import Priors
-from shic.survey import commentary
+from shic.survey import commentary, doubts
 from shic.survey.anchor import Anchor
-from shic.survey.assembly import Assembly, Tiling
+from shic.survey.assembly import Assembly
 from shic.survey.first_look import FirstLook, take_first_look
 from shic.survey.history import History
 from shic.survey.options import FitOptions
 from shic.survey.sections import fit_sections
 from shic.survey.selection import age_prior, strength_prior
+from shic.survey.tiling import Tiling
 from shic.survey.tuning import Tuner
 from shic.survey.window import Scale, WindowChooser
 
@@ -150,8 +151,9 @@ def _with_tuning(tuner: Tuner, options: FitOptions, runtime: Runtime) -> Fit:
     notes = commentary.describe(options, priors, flaws, anchored, scale)
     for note in notes:
         runtime.tell(note)
-    tuner.anchor.warn_of_conflicts(anchored, runtime)
-    commentary.warn_of_doubts(tuner, tuned, anchored, scale, runtime)
+    doubts.warn_of_settings(options, anchored, runtime)
+    doubts.warn_of_slowness(options, tuner.chooser, priors.window, scale, runtime)
+    doubts.warn_of_background(options, tuned, runtime)
     return Fit(
         priors=priors,
         imperfections=flaws,

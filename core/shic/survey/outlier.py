@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shic.data.genotypes import Genotypes
-from shic.survey.assembly import Stretch, Tiling
 from shic.survey.spectrum import Bins
 from shic.survey.summaries import Summary, pairwise_differences
+from shic.survey.tiling import Stretch, Tiling
 
 _SHORTEST, _LONGEST = 0.05, 0.45
 """Shares of the data. A shorter stretch does little to the fit."""

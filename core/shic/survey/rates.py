@@ -15,11 +15,11 @@ from shic.data.distributions import Fixed, LogUniform, Prior
 from shic.data.genotypes import Genotypes
 from shic.data.imperfections import Imperfections
 from shic.data.priors import Priors
-from shic.survey.assembly import Tiling
 from shic.survey.dispersion import components, updated_variances
 from shic.survey.history import rounded
 from shic.survey.spectrum import Bins
 from shic.survey.summaries import DISTANCE_EDGES, LOCAL_DISTANCES, Summary
+from shic.survey.tiling import Tiling
 
 _MOST_MUTATION_VARIANCES = np.array([0.6, 0.6, 0.6]) ** 2
 _MOST_RECOMBINATION_VARIANCES = np.array([1.3, 0.6]) ** 2

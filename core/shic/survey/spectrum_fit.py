@@ -11,10 +11,9 @@ from scipy.optimize import least_squares
 
 from shic.data.genotypes import Genotypes
 from shic.data.imperfections import Imperfections
-from shic.survey.assembly import accessible_bases
 from shic.survey.history import BranchLengths, History
-from shic.survey.kinship import minor_frequencies
 from shic.survey.spectrum import Bins, Response
+from shic.survey.tiling import accessible_bases
 
 _EPOCHS = 14
 _OLDEST_CHANGE = 2.5
@@ -146,7 +145,7 @@ def _whitening(covariance: NDArray[np.float64]) -> NDArray[np.float64]:
 
 def _hard_filter(windows: Sequence[Genotypes], response: Response) -> float:
     """The lowest minor allele frequency, if a constant size would give many lower ones."""
-    frequencies = np.concatenate([minor_frequencies(window) for window in windows])
+    frequencies = np.concatenate([window.minor_frequencies() for window in windows])
     lowest = float(frequencies.min())
     constant = 1 / response.true_counts
     kept = (constant @ response.above(lowest).matrix).sum() / (constant @ response.matrix).sum()

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shic.data.genotypes import Genotypes, Samples
-from shic.survey.assembly import Tiling, evenly
-from shic.survey.kinship import individual_copies, minor_frequencies
+from shic.survey.sampling import evenly
 from shic.survey.spectrum import Bins
+from shic.survey.tiling import Tiling
 
 DISTANCE_EDGES = 2.0 ** np.arange(-8, 3)
 """In subwindows."""
@@ -95,7 +95,7 @@ def _r2(
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Subwindows by distances: the sum of r² over random pairs of common SNPs, and their number."""
     shape = tiling.subwindows, len(DISTANCE_EDGES) - 1
-    common = window.take(np.flatnonzero(minor_frequencies(window) >= _COMMON))
+    common = window.take(np.flatnonzero(window.minor_frequencies() >= _COMMON))
     if len(common) < 2:
         return np.zeros(shape), np.zeros(shape)
     places = (common.positions - window.start) / tiling.subwindow
@@ -119,13 +119,12 @@ def _standard_scores(genotypes: Genotypes) -> NDArray[np.float32]:
         offsets = genotypes.samples.offsets
         individuals = int(np.searchsorted(offsets, _MOST_CHROMOSOMES))
         genotypes = genotypes.of_individuals(evenly(len(offsets) - 1, individuals).tolist())
-    matrix = genotypes.matrix()
-    if genotypes.samples.phased:
-        values, called = (matrix > 0).astype(np.float32), matrix >= 0
-    else:
-        copies, called = individual_copies(matrix, genotypes.samples)
-        values = np.divide(copies, genotypes.samples.ploidies, dtype=np.float32)
-    known = called.astype(np.float32)
+    samples = genotypes.samples
+    copies = genotypes.matrix() if samples.phased else genotypes.dosages()
+    known = (copies >= 0).astype(np.float32)
+    values = copies * known
+    if not samples.phased:
+        values /= samples.ploidies.astype(np.float32)
     values -= known * (values.sum(axis=1) / np.maximum(known.sum(axis=1), 1))[:, None]
     values /= np.maximum(np.linalg.norm(values, axis=1, keepdims=True), 1e-9)
     return values

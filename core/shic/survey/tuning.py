@@ -11,10 +11,11 @@ from shic.components.kinds import Simulator
 from shic.data.genotypes import Genotypes
 from shic.data.priors import Priors
 from shic.survey.anchor import Anchor
-from shic.survey.assembly import Tiling, thinned
 from shic.survey.first_look import FirstLook
 from shic.survey.rates import Pilot, Rates
+from shic.survey.sampling import thinned
 from shic.survey.summaries import Summary, lacks_linkage
+from shic.survey.tiling import Tiling
 from shic.survey.window import Scale, WindowChooser
 
 _QUICK_RUN, _FULL_RUN = 40, 400
@@ -31,6 +32,12 @@ class Tuned:
     pilot: Pilot
     simulated: Summary
     """The last pilot run."""
+
+    @property
+    def spectrum_misfit(self) -> float:
+        """The share of SNPs that would have to change frequency class."""
+        real, simulated = self.pilot.real.spectrum, self.simulated.spectrum
+        return float(np.abs(real / real.sum() - simulated / simulated.sum()).sum() / 2)
 
 
 @attrs.frozen(kw_only=True, eq=False)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import attrs
 
 from shic.base.errors import ShicError
-from shic.survey.assembly import Assembly, Tiling
+from shic.survey.assembly import Assembly
+from shic.survey.tiling import Tiling
 
 HUMAN_WINDOW = 1_100_000
 _ROUND_SUBWINDOWS = [step * 10**power for power in range(1, 7) for step in (10, 15, 20, 30, 50, 70)]
@@ -44,7 +45,7 @@ def probe_tiling(assembly: Assembly) -> Tiling:
     subwindow = max(int(window / _PROBE_SUBWINDOWS), 1)
     tilings = []
     for halvings in range(4):
-        tilings.append(assembly.tiled(max(subwindow >> halvings, 1), _PROBE_SUBWINDOWS))
+        tilings.append(Tiling(assembly, max(subwindow >> halvings, 1), _PROBE_SUBWINDOWS))
         if tilings[-1].callable_share(0) >= 0.5:
             break
     best = max(tilings, key=lambda tiling: tiling.callable_share(0))
@@ -74,7 +75,7 @@ class WindowChooser:
 
     def tiling(self, subwindow: int) -> Tiling:
         if subwindow not in self._tilings:
-            self._tilings[subwindow] = self.assembly.tiled(subwindow, self.subwindows)
+            self._tilings[subwindow] = Tiling(self.assembly, subwindow, self.subwindows)
         return self._tilings[subwindow]
 
     def choose(self, scale: Scale) -> Tiling:
