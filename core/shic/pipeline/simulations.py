@@ -17,8 +17,9 @@ from shic.components.choice import Choice
 from shic.components.code_hash import package_hash
 from shic.components.kinds import Component, RegionClass, Simulator
 from shic.components.registry import Registry
+from shic.data.damage import Damage
 from shic.data.genotypes import Genotypes
-from shic.data.imperfections import Damage, Imperfections
+from shic.data.imperfections import Imperfections
 from shic.data.priors import Priors
 from shic.data.scenario import Scenario
 

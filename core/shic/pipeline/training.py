@@ -195,7 +195,7 @@ def simulated_assumptions(method: Method, given: Simulations, data: Replicates) 
         ),
         simulations={
             **plain_settings(priors),
-            "imperfections": plain_settings(imperfections.settings()),
+            "imperfections": plain_settings(imperfections),
             "simulator": Choice.of(simulations.simulator).as_setting(),
         },
     )

@@ -1,20 +1,17 @@
 """One self-contained page, and its figures as files."""
 
 import base64
-import io
-import warnings
 from collections.abc import Sequence
-from functools import partial
 from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
 
 import jinja2
-import matplotlib
 
 from shic.base.outputs import Table, cell_text, table_rows
 from shic.base.page import Chart, ReportSection
 from shic.base.runtime import Runtime
+from shic.report.images import images_of
 
 _MOST_ROWS = 200
 
@@ -26,13 +23,14 @@ def write_report(
     sections: Sequence[ReportSection],
     runtime: Runtime,
 ) -> None:
+    charts = [part for section in sections for part in section.parts if isinstance(part, Chart)]
     source = Path(__file__).with_name("report.html.j2").read_text(encoding="utf-8")
     page = jinja2.Template(source, autoescape=True, trim_blocks=True).render(
         title=title,
         headlines=headlines,
         warnings=runtime.warnings,
         sections=sections,
-        image=partial(_image, folder / "figures"),
+        addresses=_draw(charts, folder / "figures", runtime),
         shown_rows=_shown_rows,
         version=version("shic"),
         seed=runtime.seed,
@@ -46,23 +44,16 @@ def _shown_rows(table: Table) -> tuple[list[list[str]], int]:
     return shown, sum(1 for _ in body)
 
 
-def _image(folder: Path, chart: Chart) -> str:
-    """The chart as a data address. Inside an <img>, an SVG can run no script."""
-    svg = _render(chart, "svg", {"Date": None})
-    if chart.file_stem:
-        folder.mkdir(exist_ok=True)
-        (folder / f"{chart.file_stem}.svg").write_bytes(svg)
-        (folder / f"{chart.file_stem}.pdf").write_bytes(
-            _render(chart, "pdf", {"CreationDate": None})
-        )
-    return f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
-
-
-def _render(chart: Chart, kind: str, metadata: dict[str, None]) -> bytes:
-    # With a fixed salt and no date, one seed gives the same bytes. Text stays editable.
-    style = {"svg.hashsalt": "shic", "svg.fonttype": "none", "pdf.fonttype": 42}
-    stream = io.BytesIO()
-    with matplotlib.rc_context(style), warnings.catch_warnings():  # type: ignore[arg-type]
-        warnings.filterwarnings("ignore", "Glyph .* missing|constrained_layout not applied")
-        chart.figure.savefig(stream, format=kind, dpi=200, metadata=metadata)
-    return stream.getvalue()
+def _draw(charts: Sequence[Chart], folder: Path, runtime: Runtime) -> dict[Chart, str]:
+    """Each chart as a data address. Inside an <img>, an SVG can run no script."""
+    # The slowest go first, so that the workers finish together.
+    charts = sorted(charts, key=lambda chart: -len(chart.figure.axes))
+    drawn = runtime.map(images_of, charts, "Drawing figures", local=True)
+    addresses = {}
+    for chart, images in zip(charts, drawn, strict=True):
+        addresses[chart] = f"data:image/svg+xml;base64,{base64.b64encode(images['svg']).decode()}"
+        if chart.file_stem:
+            folder.mkdir(exist_ok=True)
+            for suffix, content in images.items():
+                (folder / f"{chart.file_stem}.{suffix}").write_bytes(content)
+    return addresses

@@ -1,8 +1,13 @@
 """A scan's figures."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from shic.base.outputs import Table
 from shic.base.page import Chart, figure_text, new_figure
@@ -10,43 +15,44 @@ from shic.calls.candidates import Candidate
 from shic.calls.doubts import neutral_percentiles
 from shic.calls.windows import Calls
 from shic.components.kinds import RegionClass
+from shic.pipeline.calibration import Floats, selected_share
+from shic.report.panels import new_panels, title_panel
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MOST_RANKS_SHOWN = 10
 _MOST_CONTIG_PANELS = 30
 _MOST_CONTIG_LABELS = 30
 _MOST_VECTOR_POINTS = 3000
+_IMAGE_WIDTH, _IMAGE_HEIGHT = 800, 100
 _LONGEST_LABEL = 24
+_LEAST_P = 1e-300
 _MEGABASE = 1e6
 _REAL, _NEUTRAL, _CANDIDATE = "#1d5fa8", "#d5dae0", "#d62728"
+_CONTIG_SHADES = "#4d5966", "#9aa5b1"
 
 
 def genome_chart(windows: Table, candidates: Sequence[Candidate], fdr: float) -> Chart:
     """Contigs end to end, as in a Manhattan plot."""
     spans = _contig_rows(windows)
+    offsets = _contig_offsets(windows, spans)
+    sizes = [rows.stop - rows.start for rows in spans.values()]
     middles = (windows["start"] + windows["end"]) / 2
-    heights = -np.log10(np.maximum(windows["p_value"], 1e-300))
-    places, shades, offsets, reached = np.empty(len(middles)), [], {}, 0
-    for number, (chrom, rows) in enumerate(spans.items()):
-        offsets[chrom] = reached - windows["start"][rows.start] if len(spans) > 1 else 0
-        places[rows] = (middles[rows] + offsets[chrom]) / _MEGABASE
-        shades += [("#4d5966", "#9aa5b1")[number % 2]] * (rows.stop - rows.start)
-        reached = windows["end"][rows.stop - 1] + offsets[chrom]
+    places = (middles + np.repeat(list(offsets.values()), sizes)) / _MEGABASE
+    heights, turns = _height(windows["p_value"]), np.repeat(np.arange(len(sizes)) % 2, sizes)
     figure = new_figure(10, 3.2)
     axes = figure.subplots()
-    axes.scatter(places, heights, 9, shades, linewidths=0, rasterized=_is_dense(places))
-    for rank, one in enumerate(candidates, start=1):
-        place = ((one.start + one.end) / 2 + offsets[one.chrom]) / _MEGABASE
-        top = (place, -np.log10(max(one.p_value, 1e-300)))
-        axes.scatter(*top, 28, _CANDIDATE, linewidths=0)
-        if rank <= 10:
+    for turn, shade in enumerate(_CONTIG_SHADES):
+        rows, is_dense = turns == turn, len(places) > _MOST_VECTOR_POINTS
+        axes.scatter(places[rows], heights[rows], 9, shade, linewidths=0, rasterized=is_dense)
+    top_places = [(_middle(one) + offsets[one.chrom]) / _MEGABASE for one in candidates]
+    top_heights = _height(np.array([one.p_value for one in candidates]))
+    axes.scatter(top_places, top_heights, 28, _CANDIDATE, linewidths=0)
+    for rank, top in enumerate(zip(top_places, top_heights, strict=True), start=1):
+        if rank <= MOST_RANKS_SHOWN:
             axes.annotate(str(rank), top, (4, 2), textcoords="offset points", color=_CANDIDATE)
-    if len(spans) == 1:
-        axes.set_xlabel(f"Position on {_label(next(iter(spans)))} (Mb)")
-    else:
-        named = {chrom: places[rows].mean() for chrom, rows in _longest(spans, len(places)).items()}
-        labels = [_label(chrom) for chrom in named]
-        upright = sum(map(len, labels)) < 70
-        axes.set_xticks(list(named.values()), labels, rotation=0 if upright else 90)
-        axes.set_xlabel("Contig")
+    _name_contigs(axes, spans, places)
     axes.set_ylabel("−log₁₀ p")
     axes.set_ylim(bottom=0)
     axes.spines[["top", "right"]].set_visible(False)
@@ -60,30 +66,34 @@ def genome_chart(windows: Table, candidates: Sequence[Candidate], fdr: float) ->
 def probability_chart(
     windows: Table, classes: Sequence[RegionClass], candidates: Sequence[Candidate]
 ) -> Chart:
+    from matplotlib.patches import Patch
+
     spans = _contig_rows(windows)
     by_length = sorted(spans, key=lambda chrom: spans[chrom].start - spans[chrom].stop)
     wanted = list(dict.fromkeys([*(one.chrom for one in candidates), *by_length]))
-    shown = [chrom for chrom in spans if chrom in set(wanted[:_MOST_CONTIG_PANELS])]
+    shown = sorted(wanted[:_MOST_CONTIG_PANELS], key=lambda chrom: spans[chrom].start)
     figure = new_figure(10, 0.8 + 1.25 * len(shown))
     stacked = sorted(classes, key=lambda one: (not one.is_selected, one.is_neutral))
+    probabilities = np.nan_to_num([windows[f"p_{one.name}"] for one in stacked])
     for axes, chrom in zip(figure.subplots(len(shown), squeeze=False)[:, 0], shown, strict=True):
         rows = spans[chrom]
-        edges = np.append(windows["start"][rows], windows["end"][rows.stop - 1]) / _MEGABASE
-        below = np.zeros(len(edges))
-        for one in stacked:
-            above = below + np.append(np.nan_to_num(windows[f"p_{one.name}"][rows]), 0)
-            style = {"color": _fill(one), "linewidth": 0, "rasterized": _is_dense(windows["end"])}
-            axes.fill_between(edges, below, above, step="post", **style)
-            below = above
-        marks = [(one.start + one.end) / 2 / _MEGABASE for one in candidates if one.chrom == chrom]
+        starts, ends = (windows[edge][rows] / _MEGABASE for edge in ("start", "end"))
+        # The last subwindow may be cut short, so its column runs past the axis.
+        extent = starts[0], starts[-1] + ends[0] - starts[0], 0, 1
+        image = _stacked_image(probabilities[:, rows], stacked)
+        axes.imshow(image, extent=extent, origin="lower", aspect="auto", interpolation="none")
+        marks = [_middle(one) / _MEGABASE for one in candidates if one.chrom == chrom]
         axes.plot(marks, [1.08] * len(marks), "v", color="black", clip_on=False, in_layout=False)
-        axes.set(xlim=edges[[0, -1]], ylim=(0, 1), yticks=(0, 1))
-        axes.set_title(_label(chrom), loc="left", fontsize="medium")
+        axes.set(xlim=(starts[0], ends[-1]), ylim=(0, 1), yticks=(0, 1))
+        axes.locator_params(axis="x", nbins=6)
+        title_panel(axes, _shortened(chrom), loc="left")
     figure.supxlabel("Position (Mb)", fontsize="medium")
     figure.supylabel("Probability", fontsize="medium")
-    names = [figure_text(one.name) for one in stacked]
-    figure.legend(axes.collections, names, loc="outside upper center", ncols=5, frameon=False)
+    patches = [Patch(color=_fill(one), label=figure_text(one.name)) for one in stacked]
+    figure.legend(handles=patches, loc="outside upper center", ncols=5, frameon=False)
     caption = "Class probabilities, stacked. White has no call, and triangles mark candidates."
+    if spans[by_length[0]].stop - spans[by_length[0]].start > _IMAGE_WIDTH:
+        caption += " Where subwindows share a column, the most probably selected is shown."
     if len(shown) < len(spans):
         caption += f" These {len(shown)} of {len(spans):,} contigs have candidates or are longest."
     return Chart(figure, caption)
@@ -97,15 +107,13 @@ def candidate_chart(candidate: Candidate, rank: int) -> Chart:
     places = (calls.tiling.starts + calls.tiling.ends)[rows] / 2 / _MEGABASE
     names = calls.model.features.plain_statistics
     columns = min(len(names), 5)
-    lines = -(-len(names) // columns)
-    figure = new_figure(10, 0.4 + 1.6 * lines)
-    for index, name in enumerate(names):
-        axes = figure.add_subplot(lines, columns, index + 1)
+    figure, panels = new_panels(len(names), columns, 10 / columns, 1.6)
+    for index, (name, axes) in enumerate(zip(names, panels, strict=True)):
         axes.axhspan(*calls.model.validation.neutral_quantiles[[5, 95], index], color=_NEUTRAL)
         span = (candidate.start / _MEGABASE, candidate.end / _MEGABASE)
         axes.axvspan(*span, color=_CANDIDATE, alpha=0.15, linewidth=0)
         axes.plot(places, calls.statistics[rows, index], ".-", color=_REAL)
-        axes.set_title(figure_text(name), fontsize="small")
+        title_panel(axes, name, fontsize="small")
         axes.tick_params(labelsize="x-small")
         axes.ticklabel_format(useOffset=False)
         axes.locator_params(nbins=3)
@@ -140,19 +148,51 @@ def _contig_rows(windows: Table) -> dict[str, slice]:
     return {chroms[first]: slice(first, last) for first, last in zip(firsts, lasts, strict=True)}
 
 
-def _longest(spans: dict[str, slice], total_rows: int) -> dict[str, slice]:
-    """The contigs wide enough for a label."""
-    least = total_rows / (3 * _MOST_CONTIG_LABELS)
-    return {chrom: rows for chrom, rows in spans.items() if rows.stop - rows.start >= least}
+def _contig_offsets(windows: Table, spans: dict[str, slice]) -> dict[str, int]:
+    """What to add to a position to lay the contigs end to end. A lone one keeps its own."""
+    offsets, reached = {}, 0
+    for chrom, rows in spans.items():
+        offsets[chrom] = reached - windows["start"][rows.start] if len(spans) > 1 else 0
+        reached = windows["end"][rows.stop - 1] + offsets[chrom]
+    return offsets
+
+
+def _name_contigs(axes: Axes, spans: dict[str, slice], places: Floats) -> None:
+    if len(spans) == 1:
+        axes.set_xlabel(f"Position on {figure_text(_shortened(next(iter(spans))))} (Mb)")
+        return
+    least = len(places) / (3 * _MOST_CONTIG_LABELS)
+    wide = {chrom: rows for chrom, rows in spans.items() if rows.stop - rows.start >= least}
+    labels = [figure_text(_shortened(chrom)) for chrom in wide]
+    rotation = 0 if sum(map(len, labels)) < 70 else 90
+    axes.set_xticks([places[rows].mean() for rows in wide.values()], labels, rotation=rotation)
+    axes.set_xlabel("Contig")
+
+
+def _stacked_image(probabilities: Floats, classes: Sequence[RegionClass]) -> NDArray[np.uint8]:
+    """From [class, subwindow]. Of subwindows that share a column, the most selected is shown."""
+    from matplotlib.colors import to_rgba_array
+
+    selected = selected_share(probabilities.T, classes)
+    edges = np.linspace(0, len(selected), min(len(selected), _IMAGE_WIDTH) + 1).round().astype(int)
+    shown = [first + selected[first:end].argmax() for first, end in pairwise(edges)]
+    tops = probabilities[:, shown].cumsum(axis=0)
+    levels = (np.arange(_IMAGE_HEIGHT) + 0.5) / _IMAGE_HEIGHT
+    colours = 255 * to_rgba_array([*map(_fill, classes), "white"])
+    return colours.round().astype(np.uint8)[(tops < levels[:, None, None]).sum(axis=1)]
+
+
+def _middle(candidate: Candidate) -> float:
+    return (candidate.start + candidate.end) / 2
+
+
+def _height(p_values: Floats) -> Floats:
+    return -np.log10(np.maximum(p_values, _LEAST_P))
 
 
 def _fill(region_class: RegionClass) -> str:
     return _NEUTRAL if region_class.is_neutral else region_class.colour
 
 
-def _label(name: str) -> str:
-    return figure_text(name if len(name) <= _LONGEST_LABEL else f"{name[: _LONGEST_LABEL - 1]}…")
-
-
-def _is_dense(points: Sequence[float] | np.ndarray) -> bool:
-    return len(points) > _MOST_VECTOR_POINTS
+def _shortened(name: str) -> str:
+    return name if len(name) <= _LONGEST_LABEL else f"{name[: _LONGEST_LABEL - 1]}…"

@@ -17,8 +17,6 @@ from shic.pipeline.ranking import Ranking
 from shic.report import scan_charts
 from shic.report.classifier_charts import confusion_chart, importance_chart, roc_chart
 
-_MOST_CANDIDATE_CHARTS = 10
-
 
 def candidates_section(candidates: Sequence[Candidate], table: Table, fdr: float) -> ReportSection:
     if not candidates:
@@ -29,7 +27,7 @@ def candidates_section(candidates: Sequence[Candidate], table: Table, fdr: float
     )
     charts = [
         scan_charts.candidate_chart(one, rank)
-        for rank, one in enumerate(candidates[:_MOST_CANDIDATE_CHARTS], start=1)
+        for rank, one in enumerate(candidates[: scan_charts.MOST_RANKS_SHOWN], start=1)
         if one.calls.model.has_neutral_reference
     ]
     return ReportSection("Candidates", [introduction, _with_intervals(table), *charts])

@@ -30,8 +30,6 @@ from shic.workflows.common import split_options, warn_of_broken_plugins
 from shic.workflows.infer import infer_into
 from shic.workflows.results import Findings, Results, publish, versions
 from shic.workflows.run_options import ExperimentOptions
-from shic.workflows.scan import scan_into
-from shic.workflows.scan_models import TrainingPlan
 from shic.workflows.scan_options import ScanOptions
 
 _RESOLVED = "resolved.yaml"
@@ -112,6 +110,9 @@ def _scan(
     resources: Resources,
 ) -> Findings:
     """With the first method and training set, unless the scan names a model."""
+    from shic.workflows.scan import scan_into
+    from shic.workflows.scan_models import TrainingPlan
+
     plan = None
     if design and options.model is None:
         first = design.entrants[0]
@@ -119,7 +120,9 @@ def _scan(
         if isinstance(training, SimulatedSet):
             priors = training.priors if given.has_priors or design.test_sets else None
             simulator = training.simulations.simulator
-            plan = TrainingPlan(design.methods[0], priors, simulator, training.replicates)
+            plan = TrainingPlan(
+                design.methods[0], priors, simulator, training.replicates, training.imperfections
+            )
         else:
             trial = Trial(first, 0, design, resources)
             trial.run()

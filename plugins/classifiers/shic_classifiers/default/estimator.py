@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Self
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Self, TypeVar
 
 import joblib
 import numpy as np
@@ -18,6 +18,8 @@ from shic_classifiers.default.network import Network, Weights
 from shic_classifiers.default.novelty import fit_whitening
 from shic_classifiers.default.posterior import PARAMETERS, Array, log_sum_exp, softmax
 from shic_classifiers.stored import Arrays, stored
+
+Item = TypeVar("Item")
 
 _ROWS_AT_ONCE = 32
 _ROWS_FOR_SCALES = 2000
@@ -53,11 +55,11 @@ class Ensemble:
         return self
 
     def predict_proba(self, X: Floats) -> NDArray[np.float64]:
-        with threadpool_limits(1, "blas"):
-            logits = [
-                log_sum_exp(log_likelihoods + self._design.priors[:, None], 2).T
-                for log_likelihoods, _ in self._evaluate(X, self._members)
-            ]
+        def of_batch(rows: slice) -> Array:
+            log_likelihoods, _ = self._evaluate(X[rows], self._members)
+            return log_sum_exp(log_likelihoods + self._design.priors[:, None], 2).T
+
+        logits = self._in_threads(of_batch, _batches(len(X)))
         return softmax(np.concatenate([np.empty((0, len(self.classes_))), *logits]), 1)
 
     def predict(self, X: Floats) -> Indices:
@@ -65,8 +67,7 @@ class Ensemble:
 
     def predict_parameters(self, X: Floats) -> dict[str, NDArray[np.float64]]:
         """Rows of (low, estimate, high), given that there is a sweep near the centre."""
-        with threadpool_limits(1, "blas"):
-            found = self._log_masses(X, self._members)
+        found = self._log_masses(X, self._members)
         return {
             name: posterior.intervals(softmax(log_masses / temperature, 1), edges)
             for name, log_masses, temperature, edges in zip(
@@ -122,8 +123,11 @@ class Ensemble:
         layout = self._layout
         tracks = np.empty((len(X), layout.channels, layout.places), np.float16)
         observed = np.empty((len(X), layout.places), np.float32)
-        for rows in _batches(len(X)):
+
+        def fill(rows: slice) -> None:
             tracks[rows], observed[rows] = layout.inputs(X[rows], self._scale)
+
+        self._in_threads(fill, _batches(len(X)))
         return Examples(tracks, observed, y, bins[:, 0] // posterior.STEPS, bins[:, 1:])
 
     def _bin_truths(
@@ -145,13 +149,12 @@ class Ensemble:
         held = min(int(_HELD_OUT_SHARE * len(order)), _MOST_HELD_OUT)
         splits = [np.split(np.roll(order, -k * held), [held]) for k in range(self.options.networks)]
         passes = max(self.options.passes, _LEAST_EXAMPLES_SEEN // len(order))
-        generators = (
-            seeded_generator(self.training.seed, "network", k) for k in range(len(splits))
-        )
-        self._members = joblib.Parallel(self.training.jobs, backend="threading")(
-            joblib.delayed(train)(self._design, examples, rows, passes, rng)
-            for (_, rows), rng in zip(splits, generators, strict=True)
-        )
+
+        def member(number: int) -> Weights:
+            rng = seeded_generator(self.training.seed, "network", number)
+            return train(self._design, examples, splits[number][1], passes, rng)
+
+        self._members = self._in_threads(member, range(len(splits)))
         return [rows for rows, _ in splits]
 
     def _fit_temperatures(
@@ -170,25 +173,34 @@ class Ensemble:
             ]
         )
 
-    def _evaluate(self, X: Floats, members: Sequence[Weights]) -> Iterator[tuple[Array, Array]]:
-        """For each batch of rows, the members' mean log likelihoods and mean outputs."""
-        for rows in _batches(len(X)):
-            inputs = self._layout.inputs(X[rows], self._scale)
-            outputs = [self._design.forward(one, *inputs).outputs for one in members]
-            log_likelihoods = list(map(self._design.log_likelihoods, members, outputs))
-            yield np.array(log_likelihoods, np.float64).mean(axis=0), np.mean(outputs, 0)
+    def _evaluate(self, X: Floats, members: Sequence[Weights]) -> tuple[Array, Array]:
+        """For one batch of rows, the members' mean log likelihoods and mean outputs."""
+        inputs = self._layout.inputs(X, self._scale)
+        outputs = [self._design.forward(one, *inputs).outputs for one in members]
+        log_likelihoods = list(map(self._design.log_likelihoods, members, outputs))
+        return np.array(log_likelihoods, np.float64).mean(axis=0), np.mean(outputs, 0)
 
     def _log_masses(self, X: Floats, members: Sequence[Weights]) -> list[Array]:
         """For each of position and the parameters, [row, bin]."""
-        found = [[np.empty((0, bins)) for bins in self._bin_counts]]
-        for log_likelihoods, outputs in self._evaluate(X, members):
+
+        def of_batch(rows: slice) -> list[Array]:
+            log_likelihoods, outputs = self._evaluate(X[rows], members)
             joint = posterior.refined(log_likelihoods) + self._sweep_priors[:, None]
             of_steps = log_sum_exp(joint, 0)
             of_places = softmax(of_steps, 1).reshape(len(of_steps), -1, posterior.STEPS).sum(2)
             given_place = softmax(posterior.parameter_logits(outputs), 3)
-            found.append([of_steps, *np.log(np.einsum("rp,rpkb->krb", of_places, given_place))])
-        return [np.concatenate(parts) for parts in zip(*found, strict=True)]
+            return [of_steps, *np.log(np.einsum("rp,rpkb->krb", of_places, given_place))]
+
+        empty = [np.empty((0, bins)) for bins in self._bin_counts]
+        found = self._in_threads(of_batch, _batches(len(X)))
+        return [np.concatenate(parts) for parts in zip(empty, *found, strict=True)]
+
+    def _in_threads(self, function: Callable[[Item], Any], items: Sequence[Item]) -> list[Any]:
+        """BLAS keeps to one thread, so that no result depends on the number of jobs."""
+        threads = max(min(self.training.jobs, len(items)), 1)
+        with threadpool_limits(1, "blas"):
+            return joblib.Parallel(threads, "threading")(map(joblib.delayed(function), items))
 
 
-def _batches(rows: int) -> Iterator[slice]:
-    return (slice(first, first + _ROWS_AT_ONCE) for first in range(0, rows, _ROWS_AT_ONCE))
+def _batches(rows: int) -> list[slice]:
+    return [slice(first, first + _ROWS_AT_ONCE) for first in range(0, rows, _ROWS_AT_ONCE)]

@@ -1,0 +1,45 @@
+"""Charts as SVG and PDF."""
+
+from __future__ import annotations
+
+import io
+import warnings
+from typing import TYPE_CHECKING
+
+from shic.base.page import Chart
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# With a fixed salt and no date, one seed gives the same bytes. Text stays editable.
+_STYLE = {"svg.hashsalt": "shic", "svg.fonttype": "none", "pdf.fonttype": 42}
+_NO_DATE = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+_DOTS_PER_INCH = 200
+
+
+def images_of(chart: Chart) -> dict[str, bytes]:
+    """By file suffix. Only a chart that is saved as a file gets a PDF."""
+    import matplotlib
+
+    suffixes = ("svg", "pdf") if chart.file_stem else ("svg",)
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+        warnings.filterwarnings("ignore", "Glyph .* missing|constrained_layout not applied")
+        _lay_out_once(chart.figure)
+        return {suffix: _saved(chart.figure, suffix) for suffix in suffixes}
+
+
+def _lay_out_once(figure: Figure) -> None:
+    """Matplotlib would measure every tick again for each format, and to place empty labels."""
+    for axes in figure.axes:
+        for axis in (axes.xaxis, axes.yaxis):
+            if not axis.get_label_text():
+                axis.set_label_coords(0, 0)
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+        figure.set_layout_engine(None)
+
+
+def _saved(figure: Figure, suffix: str) -> bytes:
+    stream = io.BytesIO()
+    figure.savefig(stream, format=suffix, dpi=_DOTS_PER_INCH, metadata=_NO_DATE[suffix])
+    return stream.getvalue()
