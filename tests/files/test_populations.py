@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from shic import Sample, ShicError
-from shic.files import Span, is_eigenstrat, read_all_populations, read_populations
+from shic import Intervals, Sample, ShicError
+from shic.files import PopulationFile, Span, is_eigenstrat, read_populations
 from support.files_vcf import record, save, tool
 
 INDIVIDUALS = [Sample(f"s{i}", 0, True, f"p{i}") for i in range(3)]
@@ -29,8 +29,12 @@ def test_each_sample_keeps_its_own_phase_and_ploidy(tmp_path, indexed):
     assert kinds == [(1, False), (2, False), (2, True)] and not first.polarised
     assert first.matrix().tolist() == [[1, 0, 1, 1, 0], [-1, -1, -1, 0, 0], [0, 1, 1, 0, 1]]
     assert (second.positions.tolist(), inner.positions.tolist(), len(absent)) == ([8], [1], 0)
-    everything = read_all_populations(path, INDIVIDUALS, transversions=True)
-    assert {name: g.positions.tolist() for name, g in everything.items()} == {"1": [0, 3], "2": [8]}
+    file = PopulationFile(path, INDIVIDUALS, transversions=True)
+    assert file.extents(Span("")) == [Span("1", 0, 4), Span("2", 8, 9)]
+    assert file.extents(Span("", 1, 2)) == [Span("1", 1, 2), Span("2", 0, 0)]
+    assert file.extents(Span("chr2")) == [Span("2", 8, 9)]
+    everything = file.read([Span("2")], [("1", Intervals.of([0, 3], [2, 9]))])
+    assert [one.positions.tolist() for one in everything] == [[8], [0, 3]]
     with pytest.raises(ShicError, match="Unknown sample 's7'"):
         read_populations(path, [Sample("s7")], regions)
     with pytest.raises(ShicError, match="Unknown contig '7'"):
@@ -63,7 +67,8 @@ def packed(word, header, matrix, offset=None):
 
 @pytest.mark.parametrize("layout", ["plain", "GENO", "TGENO"])
 @pytest.mark.parametrize("individuals", [5, 201])
-def test_eigenstrat(tmp_path, layout, individuals):
+def test_eigenstrat(tmp_path, layout, individuals, monkeypatch):
+    monkeypatch.setattr("shic.files.eigenstrat._CALLS_AT_ONCE", 50)
     copies = np.random.default_rng(1).choice([0, 1, 2, 9], (210, individuals))
     copies[:, 1][copies[:, 1] == 1] = 2
     header = f"{individuals:7d} {210:7d}"
@@ -89,6 +94,13 @@ def test_eigenstrat(tmp_path, layout, individuals):
     )
     np.testing.assert_array_equal(matrix[:, 2], np.where(rows[:, 1] == 9, -1, rows[:, 1] == 0))
     assert genotypes.genetic_map.mean_rate == pytest.approx(1e-8)
+    file = PopulationFile(tmp_path / "v1.2", chosen)
+    assert file.extents(Span("", 150, 450)) == [Span("2", 200, 401)]
+    absent, _, scattered = file.read(
+        [Span("7"), *region], [("2", Intervals.of([0, 1100], [1, 1101]))]
+    )
+    assert (len(absent), scattered.positions.tolist()) == (0, [0, 1100])
+    np.testing.assert_array_equal(scattered.matrix()[1], matrix[0])
 
     (tmp_path / "v1.2.geno").write_bytes(content[: -individuals - 1])
     with pytest.raises(ShicError, match="cut off"):

@@ -1,4 +1,5 @@
 from .bed import read_bed as read_bed
+from .bed import read_bed_intervals as read_bed_intervals
 from .contig import Contig as Contig
 from .eigenstrat import is_eigenstrat as is_eigenstrat
 from .fvec import read_fvec as read_fvec
@@ -14,7 +15,7 @@ from .ms import ms_text as ms_text
 from .ms import read_ms as read_ms
 from .options import ReadOptions as ReadOptions
 from .panels import read_individuals as read_individuals
-from .populations import read_all_populations as read_all_populations
+from .populations import PopulationFile as PopulationFile
 from .populations import read_populations as read_populations
 from .side_files import read_masks as read_masks
 from .spans import ByContig as ByContig

@@ -9,10 +9,9 @@ from pathlib import Path
 import attrs
 import numpy as np
 
-from shic import GeneticMap, Genotypes, Runtime, Sample, ShicError, parse_options, seeded_generator
+from shic import Genotypes, Runtime, Sample, ShicError, parse_options, seeded_generator
 from shic.files import (
     Span,
-    read_bed,
     read_individuals,
 )
 from shic_introgression.arrays import Floats
@@ -21,15 +20,14 @@ from shic_introgression.model.grid import Grid
 from shic_introgression.model.history import History, check_sample_ages, read_history
 from shic_introgression.options import TimingOptions
 from shic_introgression.reading.counts_folder import file_in, read_counts, read_population_ages
-from shic_introgression.reading.locus import Empty, Locus, Unusable, locus_of
+from shic_introgression.reading.locus import Locus, Unusable, locus_of, redrawing
+from shic_introgression.reading.maps import Maps
 from shic_introgression.reading.population_tables import read_coancestry, read_roles
-from shic_introgression.reading.windows import Maps, parse_site, read_windows
+from shic_introgression.reading.windows import parse_site, read_windows
 from shic_introgression.sites.cohort import Cohort
 from shic_introgression.sites.differences import Differences
 from shic_introgression.sites.search import Search
 
-_WIDEST_SEARCH = 20
-"""In flanks. Every replicate simulates the whole of it."""
 _FEW_NEUTRAL_SITES = 5000
 _MOST_CELLS = 100_000
 
@@ -52,6 +50,8 @@ def read_inputs(options: TimingOptions, runtime: Runtime) -> Inputs:
     ):
         if sum(getattr(options, key) is not None for key in group) > 1:
             raise ShicError(f"Give only one of these options: {', '.join(group)}.")
+    if options.neutral_input and not options.neutral_regions:
+        raise ShicError("neutral_input needs neutral_regions, to say which of its sites to use.")
     read = _read_counts_folder if options.input.is_dir() else _read_genotypes
     return read(options, runtime)
 
@@ -103,8 +103,8 @@ def _read_counts_folder(options: TimingOptions, runtime: Runtime) -> Inputs:
     neutral, formulas = _ready_coancestry(path, history, options, runtime)
     grid = grid_for(history, options)
     chrom, position = parse_site(options.site)
-    search = Search(start=position, end=position + 1, min_frequency=options.min_frequency)
-    genetic_map = _required(Maps.of(options).on(chrom), chrom)
+    search = _search(Span(chrom, position, position + 1), options)
+    genetic_map = Maps(options).on(chrom)
     locus = read_counts(folder, history, search, genetic_map, grid.flank)
     return Inputs(
         history=history,
@@ -122,27 +122,33 @@ def _read_genotypes(options: TimingOptions, runtime: Runtime) -> Inputs:
     neutral, formulas = None, named_formulas(options.formulas, options.site_filter)
     if options.neutral_f:
         neutral, formulas = _ready_coancestry(options.neutral_f, history, options, runtime)
-    neutral_spans = read_bed(options.neutral_regions) if options.neutral_regions else []
-    spans, windows, neutral_windows = read_windows(options, individuals, grid, neutral_spans)
+    windows, neutral_windows = read_windows(options, individuals, grid.flank)
     if neutral_windows:
         neutral = _estimate_coancestry(neutral_windows, history, formulas, runtime)
+
     regions: list[tuple[Span, Locus | Unusable]] = []
-    for number, (span, window) in enumerate(zip(spans, windows, strict=True)):
-        search = Search(
-            start=span.start,
-            end=span.end,
-            most_candidates=options.candidates,
-            min_frequency=options.min_frequency,
-        )
+    for number, (span, window) in enumerate(windows):
         try:
-            _check_window(span, window, grid)
-            cohort = Cohort(window, history)
+            if isinstance(window, Unusable):
+                raise window
+            cohort, search = Cohort(window.flanked, history), _search(span, options)
             rng = seeded_generator(runtime.seed, "filter", number)
             used = cohort.passing(formulas.site_filter, rng)
-            regions.append((span, locus_of(span, cohort, used, search, grid.flank)))
+            locus = locus_of(span, cohort, used, search, grid.flank)
+            redraw = redrawing(Cohort(window.searched, history), search, cohort.take(used))
+            regions.append((span, attrs.evolve(locus, redraw=redraw)))
         except Unusable as problem:
             regions.append((span, problem))
     return Inputs(history=history, formulas=formulas, grid=grid, neutral=neutral, regions=regions)
+
+
+def _search(span: Span, options: TimingOptions) -> Search:
+    return Search(
+        start=span.start,
+        end=span.end,
+        most_candidates=options.candidates,
+        min_frequency=options.min_frequency,
+    )
 
 
 def _history_of(individuals: tuple[Sample, ...], options: TimingOptions) -> History:
@@ -153,26 +159,6 @@ def _history_of(individuals: tuple[Sample, ...], options: TimingOptions) -> Hist
     roles = read_roles(options.samples)
     read_history(graph, {name: max(values) for name, values in ages.items()}, roles)
     return read_history(graph, {name: float(np.mean(ages[name])) for name in ages}, roles)
-
-
-def _required(genetic_map: GeneticMap | None, chrom: str) -> GeneticMap:
-    if genetic_map is None:
-        raise Unusable(
-            f"There are no genetic distances for the contig '{chrom}'. Give a map that covers it, "
-            "or a recombination_rate."
-        )
-    return genetic_map
-
-
-def _check_window(span: Span, window: Genotypes, grid: Grid) -> None:
-    if not len(window):
-        raise Empty(f"The input has no two-allele SNPs near {span.name}. Check the coordinates.")
-    width = float(np.ptp(_required(window.genetic_map, span.chrom).at([span.start, span.end])))
-    if width > _WIDEST_SEARCH * grid.flank:
-        raise Unusable(
-            f"{span.name} spans {100 * width:.3g} cM, which is too wide to search for one selected "
-            f"site. Give a site, or regions of up to {100 * _WIDEST_SEARCH * grid.flank:.2g} cM."
-        )
 
 
 def _estimate_coancestry(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
 
 import attrs
 import numpy as np
@@ -114,16 +113,21 @@ def locus_of(span: Span, cohort: Cohort, used: Flags, search: Search, flank: flo
     locus = imitable_locus(
         span, candidates, search, panel, genotypes.genetic_map, genotypes.samples, flank
     )
-    redraw = partial(_redraw, cohort.take(search.eligible(cohort)[0]), sites)
-    return attrs.evolve(locus, doubts=locus.doubts + doubts, redraw=redraw)
+    return attrs.evolve(locus, doubts=locus.doubts + doubts)
 
 
-def _redraw(
-    candidates: Cohort, sites: Cohort, data: PartitionedSites, rng: np.random.Generator
-) -> PartitionedSites | None:
-    site = int(np.searchsorted(candidates.genotypes.positions, data.position))
-    states = candidates.redrawn_states(site, rng)
-    return None if states is None else sites.partitioned(int(data.position), states)
+def redrawing(searched: Cohort, search: Search, sites: Cohort) -> Redraw | None:
+    """Partitions `sites` again by the genotype probabilities in `searched`, if it has any."""
+    if searched.genotypes.probabilities is None:
+        return None
+    candidates = searched.take(search.eligible(searched)[0])
+
+    def redraw(data: PartitionedSites, rng: np.random.Generator) -> PartitionedSites | None:
+        site = int(np.searchsorted(candidates.genotypes.positions, data.position))
+        states = candidates.redrawn_states(site, rng)
+        return None if states is None else sites.partitioned(int(data.position), states)
+
+    return redraw
 
 
 def _check_given_site(cohort: Cohort, search: Search) -> tuple[tuple[str, str], ...]:

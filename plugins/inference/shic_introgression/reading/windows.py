@@ -2,23 +2,36 @@
 
 from __future__ import annotations
 
-from pathlib import Path
+from collections.abc import Iterable, Mapping
+from functools import cache, partial
 
 import attrs
 import numpy as np
 
-from shic import GeneticMap, Genotypes, Sample, Samples, ShicError, parse_options
-from shic.files import (
-    ByContig,
-    Span,
-    is_eigenstrat,
-    read_all_populations,
-    read_bed,
-    read_genetic_map,
-    read_populations,
+from shic import (
+    GeneticMap,
+    Genotypes,
+    Intervals,
+    Sample,
+    Samples,
+    ShicError,
+    parse_options,
 )
-from shic_introgression.model.grid import Grid
+from shic.files import PopulationFile, Span, contig_key, read_bed, read_bed_intervals
 from shic_introgression.options import DATA, TimingOptions
+from shic_introgression.reading.locus import Empty, Unusable
+from shic_introgression.reading.maps import Maps, with_flanks
+
+_WIDEST_SEARCH = 20
+"""In flanks. Every replicate simulates the whole of it."""
+
+
+@attrs.frozen(eq=False)
+class Window:
+    searched: Genotypes
+    """Where the partition site may lie, with any genotype probabilities."""
+    flanked: Genotypes
+    """With the flanks and the map."""
 
 
 def parse_site(text: str) -> tuple[str, int]:
@@ -26,75 +39,96 @@ def parse_site(text: str) -> tuple[str, int]:
     return chrom, parse_options(position, int)
 
 
-@attrs.frozen
-class Maps:
-    rate: float | None
-    by_contig: ByContig[GeneticMap] | None
-
-    @classmethod
-    def of(cls, options: TimingOptions) -> Maps:
-        if options.map:
-            return cls(None, read_genetic_map(options.map))
-        if options.recombination_rate or (
-            not options.input.is_dir() and is_eigenstrat(options.input)
-        ):
-            return cls(options.recombination_rate, None)
-        raise ShicError(
-            "Times are read from genetic distances. Give a map or a recombination_rate."
+def read_windows(
+    options: TimingOptions, individuals: tuple[Sample, ...], flank: float
+) -> tuple[list[tuple[Span, Window | Unusable]], list[Genotypes]]:
+    """Each region with its genotypes, and the neutral genotypes of each contig."""
+    neutral = read_bed_intervals(options.neutral_regions) if options.neutral_regions else {}
+    file = PopulationFile(options.input, individuals, options.transversions)
+    maps = Maps(options, file)
+    spans = list(map(_named, _spans(options, file, neutral)))
+    windows: dict[Span, Window | Unusable] = {}
+    flanked: dict[Span, Span] = {}
+    for span in spans:
+        try:
+            flanked[span] = _flanked(span, maps.on(span.chrom), flank)
+        except Unusable as problem:
+            windows[span] = problem
+    found = _read(file, flanked, neutral, individuals, options) if flanked else []
+    for span, searched, wide in zip(flanked, found, found[len(flanked) :], strict=False):
+        windows[span] = (
+            Window(searched, attrs.evolve(wide, genetic_map=maps.on(span.chrom)))
+            if len(wide)
+            else Empty(f"The input has no two-allele SNPs near {span.name}. Check the coordinates.")
         )
-
-    def on(self, chrom: str, own: GeneticMap | None = None) -> GeneticMap | None:
-        """`own` is the map that came with the genotypes."""
-        if self.rate:
-            return GeneticMap.uniform(self.rate, 2**40)
-        if self.by_contig is not None:
-            lone = not chrom and len(self.by_contig) == 1
-            own = next(iter(self.by_contig.values())) if lone else self.by_contig.find(chrom)
-        return own if own is not None and own.total > 0 else None
+    return [(span, windows[span]) for span in spans], found[2 * len(flanked) :]
 
 
-def _spans(options: TimingOptions) -> list[Span]:
-    """Where to seek the site. With no contig named, the input's own contigs are taken."""
+def _spans(options: TimingOptions, file: PopulationFile, neutral: Iterable[str]) -> list[Span]:
+    """Where to seek the site."""
     if options.site is not None:
         chrom, position = parse_site(options.site)
-        return [Span(chrom, position - 1, position)]
-    if options.region is not None:
-        return [Span.parse(options.region)]
+        site = Span(chrom, position - 1, position)
+        return [site if chrom else _on_its_contig(site, file, options)]
     if options.regions is not None:
         shipped = options.regions.name.lower() == "table-s2" and not options.regions.exists()
         return read_bed(DATA / "table-s2.bed" if shipped else options.regions)
-    return [Span("")]
+    if options.region is not None:
+        span = Span.parse(options.region)
+        return [span] if span.end < Span.OPEN_END else _occupied(file, span, options)
+    contigs, set_aside = _occupied(file, Span(""), options), set(map(contig_key, neutral))
+    return [one for one in contigs if contig_key(one.chrom) not in set_aside] or contigs
 
 
-def read_windows(
-    options: TimingOptions, individuals: tuple[Sample, ...], grid: Grid, neutral_spans: list[Span]
-) -> tuple[list[Span], list[Genotypes], list[Genotypes]]:
-    """The regions, each one's genotypes with their flanks and map, and the neutral genotypes."""
+def _occupied(file: PopulationFile, within: Span, options: TimingOptions) -> list[Span]:
+    if extents := [extent for extent in file.extents(within) if extent.end]:
+        return extents
+    place = f" in {options.region}" if options.region else ""
+    raise ShicError(f"{options.input} has no records{place}. Check that it is the right file.")
 
-    def read(path: Path, spans: list[Span]) -> list[Genotypes]:
-        if not spans:
-            return []
-        found = read_populations(path, individuals, spans, options.transversions)
-        samples = _with_single_reads(found[0].samples, individuals)
-        return [attrs.evolve(one, samples=samples) for one in found]
 
-    maps, spans = Maps.of(options), _spans(options)
-    if not spans[0].chrom:
-        spans = _on_own_contigs(spans[0], options, individuals, neutral_spans)
-    own: list[GeneticMap | None] = [None] * len(spans)
-    if not options.map and not options.recombination_rate:
-        own = [genotypes.genetic_map for genotypes in read(options.input, spans)]
-    curves = [maps.on(span.chrom, curve) for span, curve in zip(spans, own, strict=True)]
-    flanked = [_flanked(span, curve, grid.flank) for span, curve in zip(spans, curves, strict=True)]
+def _on_its_contig(site: Span, file: PopulationFile, options: TimingOptions) -> Span:
+    contigs = file.extents(site)
+    exact = [one for one in contigs if one.end]
+    if len(exact or contigs) != 1:
+        raise ShicError(
+            f"{len(exact)} of the {len(contigs):,} contigs of {options.input} have a record at "
+            f"position {site.end:,}. Write the site as CHROM:POS."
+        )
+    return attrs.evolve(site, chrom=(exact or contigs)[0].chrom)
+
+
+def _named(span: Span) -> Span:
+    place = f"{span.start + 1}" + (f"-{span.end}" if span.end - span.start > 1 else "")
+    return attrs.evolve(span, name=span.name or f"{span.chrom}:{place}")
+
+
+def _flanked(span: Span, genetic_map: GeneticMap, flank: float) -> Span:
+    width = float(np.ptp(genetic_map.at([span.start, span.end])))
+    if width > _WIDEST_SEARCH * flank:
+        raise Unusable(
+            f"{span.name} spans {100 * width:.3g} cM, which is too wide to search for one selected "
+            f"site. Give a site, or regions of up to {100 * _WIDEST_SEARCH * flank:.2g} cM."
+        )
+    return with_flanks(span, genetic_map, flank)
+
+
+def _read(
+    file: PopulationFile,
+    flanked: Mapping[Span, Span],
+    neutral: Mapping[str, Intervals],
+    individuals: tuple[Sample, ...],
+    options: TimingOptions,
+) -> list[Genotypes]:
+    """Each region, then each with its flanks, then the neutral contigs, in one pass a file."""
+    wide = [(span.chrom, Intervals.of(span.start, span.end)) for span in flanked.values()]
     if options.neutral_input:
-        found = read(options.input, flanked) + read(options.neutral_input, neutral_spans)
+        neutral_file = PopulationFile(options.neutral_input, individuals, options.transversions)
+        found = file.read([*flanked], wide) + neutral_file.read([], [*neutral.items()])
     else:
-        found = read(options.input, flanked + neutral_spans)
-    windows = [
-        attrs.evolve(one, genetic_map=curve) for one, curve in zip(found, curves, strict=False)
-    ]
-    spans = [_within(span, window) for span, window in zip(spans, windows, strict=True)]
-    return spans, windows, found[len(spans) :]
+        found = file.read([*flanked], [*wide, *neutral.items()])
+    with_reads = cache(partial(_with_single_reads, stated=individuals))
+    return [attrs.evolve(one, samples=with_reads(one.samples)) for one in found]
 
 
 def _with_single_reads(found: Samples, stated: tuple[Sample, ...]) -> Samples:
@@ -109,45 +143,3 @@ def _with_single_reads(found: Samples, stated: tuple[Sample, ...]) -> Samples:
             for one, row in zip(found.individuals, stated, strict=True)
         )
     )
-
-
-def _on_own_contigs(
-    span: Span, options: TimingOptions, individuals: tuple[Sample, ...], neutral_spans: list[Span]
-) -> list[Span]:
-    """`span` on each contig that has data there, apart from neutral ones if any other does."""
-    contigs = read_all_populations(options.input, individuals, options.transversions)
-    if options.site is not None:
-        exact = [name for name, found in contigs.items() if span.start in found.positions]
-        names = exact or list(contigs)
-        if len(names) != 1:
-            raise ShicError(
-                f"{len(exact)} of the {len(contigs):,} contigs of {options.input} have a SNP at "
-                f"position {span.end:,}. Write the site as CHROM:POS."
-            )
-    else:
-        neutral = {one.chrom for one in neutral_spans}
-        names = [name for name in contigs if name not in neutral] or list(contigs)
-    if not names:
-        raise ShicError(f"{options.input} has no records. Check that it is the right file.")
-    return [attrs.evolve(span, chrom=name) for name in names]
-
-
-def _flanked(span: Span, curve: GeneticMap | None, flank: float) -> Span:
-    if curve is None:
-        return span
-
-    def position_at(morgans: float) -> float:
-        beyond = morgans - np.clip(morgans, curve.morgans[0], curve.morgans[-1])
-        return np.interp(morgans, curve.morgans, curve.positions) + beyond / curve.mean_rate
-
-    start, end = map(position_at, curve.at([span.start, span.end]) + np.array([-flank, flank]))
-    return Span(span.chrom, max(0, int(start)), min(Span.OPEN_END, int(end) + 1))
-
-
-def _within(span: Span, window: Genotypes) -> Span:
-    """Named, and with an open end closed at the last SNP."""
-    if span.end == Span.OPEN_END and len(window):
-        first, last = window.positions[[0, -1]].tolist()
-        span = attrs.evolve(span, start=max(span.start, first), end=max(last, span.start) + 1)
-    place = f"{span.start + 1}" + (f"-{span.end}" if span.end - span.start > 1 else "")
-    return attrs.evolve(span, name=span.name or f"{span.chrom}:{place}")
