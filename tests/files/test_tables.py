@@ -7,6 +7,7 @@ from shic import Sample, ShicError
 from shic.files import (
     Column,
     Span,
+    cells,
     read_bed,
     read_genes,
     read_genetic_map,
@@ -151,3 +152,15 @@ def test_a_long_table_keeps_its_line_numbers_and_late_columns(file):
     assert table["position"].sum() == 5003 and table.cells(3)[-2:] == ["", "more"]
     with pytest.raises(ShicError, match="line 5002"):
         table["rate"]
+
+
+@pytest.mark.parametrize("separator", ["\t", ",", " "])
+def test_splitting_many_lines_at_once_gives_the_cells_of_each(separator):
+    rng = np.random.default_rng(5)
+    words = ["a", "12", "", " b", "c d", '"e"', "f\xa0", separator.join("gh")]
+    for _ in range(500):
+        drawn = rng.choice(words, (3, 3), p=[0.44, 0.44, *[0.02] * 6]).tolist()
+        lines = [separator.join(row[: 2 if rng.random() < 0.1 else 3]) for row in drawn]
+        texts, _ = cells.read_cells(enumerate(lines), separator, 3)
+        each = [cells.split_line(line, separator, 3) for line in lines]
+        assert texts.tolist() == [row + [""] * (max(map(len, each)) - len(row)) for row in each]

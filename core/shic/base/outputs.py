@@ -17,6 +17,8 @@ from shic.base.options import plain_settings
 Table = Mapping[str, Any]
 """Column name to that column's values."""
 
+_ROWS_AT_ONCE = 1000
+
 
 @contextmanager
 def staged_folder(folder: Path) -> Iterator[Path]:
@@ -56,11 +58,11 @@ def staged_file(path: Path) -> Iterator[Path]:
 
 
 def cell_text(value: Any, digits: int = 6) -> str:
+    if isinstance(value, float):
+        return "NA" if math.isnan(value) else "%.*g" % (digits, value)  # noqa: UP031  It is faster.
     if hasattr(value, "item"):
-        value = value.item()
-    if value is None or (isinstance(value, float) and math.isnan(value)):
-        return "NA"
-    return f"{value:.{digits}g}" if isinstance(value, float) else str(value)
+        return cell_text(value.item(), digits)
+    return "NA" if value is None else str(value)
 
 
 def write_rows(path: Path, rows: Iterable[Iterable[Any]], digits: int = 6) -> None:
@@ -76,7 +78,11 @@ def write_table(path: Path, table: Table, digits: int = 6) -> None:
 
 def table_rows(table: Table) -> Iterator[Iterable[Any]]:
     yield table.keys()
-    yield from zip(*table.values(), strict=True)
+    for first in range(0, max(map(len, table.values()), default=0), _ROWS_AT_ONCE):
+        parts = (column[first : first + _ROWS_AT_ONCE] for column in table.values())
+        # Python's own numbers are formatted several times as fast as NumPy's.
+        plain = (part.tolist() if hasattr(part, "tolist") else part for part in parts)
+        yield from zip(*plain, strict=True)
 
 
 def write_json(path: Path, document: Any) -> None:

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from itertools import chain, islice, zip_longest
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, SupportsIndex
 
@@ -15,12 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shic.base.errors import ShicError
+from shic.files.cells import LINES_AT_ONCE, TEXT, Line, find_separator, read_cells, split_line
 from shic.files.streams import open_text
 
-_Line = tuple[int, str]
-
-_TEXT = np.dtypes.StringDType()
-_LINES_AT_ONCE = 2000
 _LINES_SAMPLED = 50
 _MOST_TITLE_ROWS = 30
 # A spreadsheet's error, such as #REF!, is a faulty cell and not a comment.
@@ -119,7 +115,7 @@ class TextTable:
         return ShicError(f"{self.path}, line {self.lines[row]}: {problem}")
 
     def _column(self, place: int) -> NDArray[Any]:
-        return self.texts[:, place] if place < self.width else np.full(len(self), "", _TEXT)
+        return self.texts[:, place] if place < self.width else np.full(len(self), "", TEXT)
 
     def _digit_marks(self, cells: list[str], whole: bool) -> dict[int, str]:
         """How to rewrite a column's commas and points, as its unambiguous cells show."""
@@ -156,20 +152,20 @@ def read_table(path: Path, columns: Sequence[Column] = ()) -> TextTable:
         numbered = (
             (n, line.strip("\n")) for n, line in enumerate(stream, 1) if not _EMPTY.match(line)
         )
-        opening = list(islice(numbered, _LINES_AT_ONCE))
+        opening = list(islice(numbered, LINES_AT_ONCE))
         if opening and "\0" in opening[0][1]:
             raise ShicError(f"{path} is not UTF-8 text. Save it as CSV or tab-separated UTF-8.")
         data = [line for _, line in opening if not _NOT_DATA.match(line)]
         if not data:
             raise ShicError(f"{path} has no rows. Check that it is the right file.")
-        separator = _separator(data[-_LINES_SAMPLED:], width)
+        separator = find_separator(data[-_LINES_SAMPLED:], width)
         header, places, first_line = _find_header(path, opening, separator, columns, width)
         body = (
             (number, line)
             for number, line in chain(opening, numbered)
             if number >= first_line and not _NOT_DATA.match(line)
         )
-        texts, lines = _read_cells(body, separator, width)
+        texts, lines = read_cells(body, separator, width)
     if not header:
         places = {
             column.name: (column, i)
@@ -179,16 +175,16 @@ def read_table(path: Path, columns: Sequence[Column] = ()) -> TextTable:
 
 
 def _find_header(
-    path: Path, opening: list[_Line], separator: str | None, columns: Sequence[Column], width: int
+    path: Path, opening: list[Line], separator: str | None, columns: Sequence[Column], width: int
 ) -> tuple[list[str], dict[str, tuple[Column, int]], int]:
     """The header if any, the columns that it names, and the line at which the data may begin."""
     data = [(number, line) for number, line in opening if not _NOT_DATA.match(line)]
     last_comment = [line for line in opening if line[0] < data[0][0]][-1:]
     for number, line in [*data[:_MOST_TITLE_ROWS], *last_comment]:
-        for header in (_split(line, separator), line.split()):
+        for header in (split_line(line, separator), line.split()):
             if places := _places_by_heading(header, columns, alone=separator is None):
                 return header, places, number + 1
-    rows = [_split(line, separator, width) for _, line in data]
+    rows = [split_line(line, separator, width) for _, line in data]
     first = _first_full_row(rows, columns, width)
     if first is None:
         expected = ", ".join(column.name for column in columns if column.required)
@@ -197,51 +193,6 @@ def _find_header(
             f"'{data[0][1][:80]}'. Put them in that order, or name them in a header."
         )
     return ([], {}, data[first][0]) if columns else (rows[first], {}, data[first][0] + 1)
-
-
-def _read_cells(
-    body: Iterator[_Line], separator: str | None, width: int
-) -> tuple[NDArray[Any], NDArray[np.int64]]:
-    blocks, lines = [], [np.empty(0, np.int64)]
-    while chunk := list(islice(body, _LINES_AT_ONCE)):
-        rows = [_split(line, separator, width) for _, line in chunk]
-        blocks.append(np.array(list(zip_longest(*rows, fillvalue="")), _TEXT, ndmin=2).T)
-        lines.append(np.array([number for number, _ in chunk]))
-    starts = np.cumsum(list(map(len, lines)))
-    texts = np.empty((starts[-1], max((block.shape[1] for block in blocks), default=0)), _TEXT)
-    for start, block in zip(starts, blocks, strict=False):
-        texts[start : start + len(block), : block.shape[1]] = block
-    return texts, np.concatenate(lines)
-
-
-def _separator(lines: list[str], width: int) -> str | None:
-    """The first that divides most lines into enough cells. None if there is one column."""
-    for separator in ("\t", ";", ",", "|", " "):
-        divided = sum(len(_split(line, separator)) >= max(width, 2) for line in lines)
-        if 2 * divided >= len(lines) and any(separator in line for line in lines):
-            return separator
-    return None if width == 1 else " "
-
-
-def _split(line: str, separator: str | None, width: int = 0) -> list[str]:
-    if separator is None:
-        cells = [cell.strip(' "') for cell in line.strip(",;").split("\t")]
-    elif separator == " ":
-        cells = (
-            [cell.strip('"') for cell in re.findall(r'"[^"]*"|\S+', line)]
-            if '"' in line
-            else line.split()
-        )
-    elif '"' in line:
-        quoted = csv.reader([line], delimiter=separator, skipinitialspace=True)
-        cells = [cell.strip() for cell in next(quoted)]
-    else:
-        cells = [cell.strip() for cell in line.split(separator)]
-    while cells and not cells[-1]:
-        cells.pop()
-    if len(cells) < width and separator == "\t":  # Rows typed by hand mix tabs and spaces.
-        return _split(line, " ")
-    return cells
 
 
 def _places_by_heading(
