@@ -123,7 +123,8 @@ def test_the_exact_race_is_the_markov_chain():
     rate = 1 / (2 * 2000 * frequency)
     chain = [[-rate - 2 * r, 2 * r, 0, rate], [0, -r, r, 0], [0] * 4, [0] * 4]
     expected = expm(np.array(chain) * generations)[0] @ (*later, 1)
-    found = Pairs(small_model(), np.array([[r]])).race(generations, frequency, None, later)
+    pairs = Pairs(small_model(), np.array([[r]]))
+    found = pairs.race(generations, frequency, (pairs.stay(generations), None), later)
     np.testing.assert_allclose(found, expected)
 
 

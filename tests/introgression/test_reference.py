@@ -129,7 +129,7 @@ def test_the_filter_and_the_neutral_estimator_match(example):
     owners = np.eye(8, dtype=np.int32)[[part.population for part in partitions.members]]
     counts = table[:, 1:-3].astype(np.int32) @ owners
     called = np.tile(np.array(list(sizes.values())) @ owners, (len(counts), 1))
-    cohort = Cohort(None, model.history)
+    cohort = Cohort(None, model.history, None)
     cohort.__dict__["tallies"] = counts, called
     passes = cohort.passing("published", _Swaps(table[:, -3]))
     np.testing.assert_array_equal(passes, table[:, -2])

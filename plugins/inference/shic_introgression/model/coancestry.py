@@ -7,12 +7,13 @@ first axis for populations, or for pairs of them, and the same last two.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import attrs
 import numpy as np
 
-from shic_introgression.arrays import Floats
+from shic_introgression.arrays import Floats, Indices
 from shic_introgression.formulas import Formulas
 from shic_introgression.model.history import History
 
@@ -40,10 +41,9 @@ class Pairs:
     r: Floats
     """In Morgans, as a column."""
 
-    @cached_property
-    def members(self) -> tuple[np.ndarray, np.ndarray]:
-        first, second = np.triu_indices(len(self.model.history.admixed))
-        return first, second
+    @property
+    def members(self) -> tuple[Indices, Indices]:
+        return self.model.history.pairs
 
     @cached_property
     def share(self) -> float:
@@ -70,28 +70,35 @@ class Pairs:
         """The chance of no crossover."""
         return np.exp(-self.r * generations)
 
-    def by_ancestry(self, first: Floats, second: Floats) -> Floats:
-        """For lineages that come from the source independently, with these chances."""
+    def by_ancestry(self, origins: Floats | Sequence[Floats]) -> Blocks:
+        """For lineages that come from the source independently, with chances by background."""
+        first, second = self.members
         outside = (self.neutral - self.share**2 * self.within_source) / (1 - self.share) ** 2
-        return first * second * self.within_source + (1 - first) * (1 - second) * outside
+        seconds, blocks = [origin[second] for origin in origins], []
+        for origin in origins:
+            if_second_outside = (1 - origin)[first] * outside
+            gain = (self.within_source * origin)[first] - if_second_outside
+            blocks.append([if_second_outside + other * gain for other in seconds])
+        return blocks
 
     def race(
         self,
         generations: Floats,
         frequency: float,
-        second_stays: Floats,
+        stays: tuple[Floats, Floats],
         later: tuple[Floats | float, Floats | float, Floats],
     ) -> Floats:
         """For two lineages on one background, which may coalesce on it or recombine off it.
 
-        `later` gives their chance of coalescing afterwards if both, one or neither stay.
+        `stays` is the chance of no crossover in that time, and in the time that the published
+        formulas ask of the second lineage. `later` gives their chance of coalescing afterwards if
+        both, one or neither stay.
         """
-        both, one, neither = later
+        (one_stays, second_stays), (both, one, neither) = stays, later
         if frequency == 0:
             return np.asarray(both)
         rate = 1 / (self.chromosomes * frequency)
-        one_stays = self.stay(generations)
-        undecided = np.exp(-rate * generations) * one_stays**2
+        undecided = np.exp(-rate * generations) * (one_stays * one_stays)
         coalesced = (1 - undecided) * (rate / (rate + 2 * self.r))
         if self.model.formulas.exact_race:
             one_left = (one_stays - undecided) * (2 * self.r / (rate + self.r))
@@ -104,34 +111,36 @@ class Pairs:
             + one_left * (one - neither)
         )
 
-    def while_waiting(
-        self, first: Floats, second: Floats, generations: Floats, second_stays: Floats
+    def waiting_race(self, generations: Floats, one_stays: Floats, second_stays: Floats) -> Floats:
+        """For two lineages on B in one population, while B is at the pulse's share."""
+        later = (self.within_source, self.share * self.within_source, self.neutral)
+        return self.race(generations, self.share, (one_stays, second_stays), later)
+
+    def on_arrival(
+        self, first: Floats, second: Floats, raced: Floats, lone_stays: Floats
     ) -> Floats:
-        """For lineages that reach their common population on B with these chances, B being rare."""
-        one = self.share * self.within_source
-        later = (self.within_source, one, self.neutral)
+        """For lineages that reach their common population on B with these chances, B being rare.
+
+        `raced` is their chance of coalescing if both do.
+        """
         both_arrive = first * second
+        alone = lone_stays * (self.share * self.within_source - self.neutral)
         return (
             self.neutral
-            + both_arrive * (self.race(generations, self.share, second_stays, later) - self.neutral)
-            + (first + second - 2 * both_arrive) * (second_stays * (one - self.neutral))
+            + both_arrive * (raced - self.neutral)
+            + (first + second - 2 * both_arrive) * alone
         )
 
     def neutral_carriers(self, generations: Floats) -> Floats:
         """For two lineages sampled on B, if B never left the pulse's share."""
         sampled = per_row(self.model.history.sampled)
         first, second = (self.stay(sampled[member] - self.split) for member in self.members)
-        return self.while_waiting(first, second, generations, self.stay(self.split))
+        lone_stays = self.stay(self.split)
+        raced = self.waiting_race(generations, self.stay(generations), lone_stays)
+        return self.on_arrival(first, second, raced, lone_stays)
 
     def from_source(self, tied: Floats, excluded: Floats) -> Floats:
         return self.share + (1 - self.share) * tied - self.share * excluded
-
-    def independent(self, tied: Floats, excluded: Floats) -> Blocks:
-        """For lineages that are tied to B, or to b, all the way back with these chances."""
-        first, second = self.members
-        origin = self.from_source(tied, excluded)
-        seconds = origin[:, second]
-        return [[self.by_ancestry(one, other) for other in seconds] for one in origin[:, first]]
 
     def assemble(self, blocks: Blocks, tied: Floats, excluded: Floats) -> Floats:
         """The whole matrix, with the rows of the source and the outgroup."""
@@ -165,7 +174,7 @@ def null_coancestry(model: Model, listing: np.ndarray, distances: Floats) -> Flo
     if not formulas.null_sample_ages:
         ages = np.full_like(ages, history.pulse.age)
     ties = unselected_ties(pairs.stay(per_row(ages)))
-    blocks = pairs.independent(*ties)
+    blocks = pairs.by_ancestry(pairs.from_source(*ties))
     together = pairs.split
     if not formulas.null_race_while_together:
         listed_later = np.where(listing[first] > listing[second], first, second)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
 
 from shic import ShicError
-from shic_introgression.arrays import Floats
+from shic_introgression.arrays import Floats, Indices
 from shic_introgression.model.descent import (
     Descent,
     Flow,
@@ -38,7 +39,7 @@ class Donation:
     """Generations from the pulse to the recipient's sample."""
 
 
-@attrs.frozen(kw_only=True, eq=False)
+@attrs.frozen(kw_only=True, eq=False, slots=False)
 class History:
     """Times run forward from the introgression pulse. Arrays follow `admixed`."""
 
@@ -62,16 +63,22 @@ class History:
         """The order of every table with a row or column for each population."""
         return (*self.admixed, self.source, self.outgroup)
 
-    @property
+    @cached_property
+    def pairs(self) -> tuple[Indices, Indices]:
+        """The first and the second member of each pair of admixed populations, or of one twice."""
+        first, second = np.triu_indices(len(self.admixed))
+        return first, second
+
+    @cached_property
     def sampled(self) -> Floats:
         return np.diag(self.split)
 
-    @property
+    @cached_property
     def branched(self) -> Floats:
         """When each population's own terminal branch began."""
         return (self.split - np.diag(self.sampled)).max(axis=1)
 
-    @property
+    @cached_property
     def span(self) -> float:
         """Generations from the pulse to the latest admixed sample."""
         return float(self.sampled.max())

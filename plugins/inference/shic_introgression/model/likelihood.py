@@ -12,8 +12,12 @@ from shic import kernel
 from shic_introgression.arrays import Counts, Floats, Indices
 from shic_introgression.model.partitions import PartitionedSites, Partitions
 
-_MATRIX_VALUES_AT_ONCE = 300_000
+_MATRIX_VALUES_AT_ONCE = 400_000
 """Small enough for the arrays to stay in the processor's cache."""
+
+# Once glibc has freed a block this large, it stops handing smaller ones back to the system.
+# Getting their pages again took a third of a fit's time.
+np.empty(30_000_000, np.uint8)
 
 
 @attrs.frozen(eq=False)

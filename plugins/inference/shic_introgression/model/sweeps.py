@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 import attrs
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,7 +20,7 @@ def sweep_duration(history: History, s: ArrayLike, final_frequency: float) -> Fl
     return np.log(odds * (1 - start) / start) / np.asarray(s, float)
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, slots=False)
 class Sweeps:
     """Cells of the grid, as arrays of one length."""
 
@@ -27,7 +29,7 @@ class Sweeps:
     wait: Floats
     final_frequency: float
 
-    @property
+    @cached_property
     def end(self) -> Floats:
         return self.wait + sweep_duration(self.history, self.s, self.final_frequency)
 

@@ -21,7 +21,7 @@ def selection_coancestry(
     first, second = pairs.members
     both_selected = lineages.selected[first] & lineages.selected[second]
     ties = lineages.ties()
-    blocks = _unswept_pairs(lineages, pairs.independent(*ties))
+    blocks = _unswept_pairs(lineages, pairs.by_ancestry(pairs.from_source(*ties)))
     selected = _selected_pairs(lineages)
     for one, other in np.ndindex(2, 2):
         np.copyto(blocks[one][other], selected[one][other], where=both_selected)
@@ -134,32 +134,27 @@ def _selected_pairs(lineages: _Lineages) -> Blocks:
 def _at_sweep_end(lineages: _Lineages, together: Floats) -> Blocks:
     """By the pair's backgrounds at the sweep's end."""
     pairs = lineages.pairs
-    first, second = pairs.members
     via_allele = pairs.share + (1 - pairs.share) * lineages.intact[0]
     via_other = pairs.share * (1 - lineages.intact[1])
-    first_only = pairs.by_ancestry(via_allele[first], via_other[second])
-    second_only = pairs.by_ancestry(via_other[first], via_allele[second])
+    (_, first_only), (second_only, neither) = pairs.by_ancestry((via_allele, via_other))
     if not pairs.model.formulas.oriented_pairs:
         first_only = second_only = (first_only + second_only) / 2
-    neither = pairs.by_ancestry(via_other[first], via_other[second])
     return [[_both_carrying(lineages, together), first_only], [second_only, neither]]
 
 
 def _both_carrying(lineages: _Lineages, together: Floats) -> Floats:
     pairs, sweeps, formulas = lineages.pairs, lineages.sweeps, lineages.pairs.model.formulas
     waited = np.minimum(together, sweeps.wait)
-    apart = pairs.stay(sweeps.wait - waited)
+    apart, stays = pairs.stay(sweeps.wait - waited), pairs.stay(waited)
     first, second = (lineages.escapes[0][member] * apart for member in pairs.members)
-    second_stays = pairs.stay(waited if formulas.shared_wait_only else sweeps.wait)
-    chance = pairs.while_waiting(first, second, waited, second_stays)
+    lone_stays = stays if formulas.shared_wait_only else pairs.stay(sweeps.wait)
+    raced = pairs.waiting_race(waited, stays, lone_stays)
     if formulas.sweep_coalescence:
         # Nearly all of it happens in the sweep's first 1/s generations, so both must get that far.
         swept = np.clip(together, sweeps.wait, sweeps.end) - sweeps.wait
         exposure = swept - (1 / pairs.share - 1) * np.expm1(-sweeps.s * swept) / sweeps.s
-        later = (pairs.within_source, pairs.share * pairs.within_source, pairs.neutral)
-        otherwise = pairs.race(waited, pairs.share, second_stays, later)
-        chance -= first * second * np.expm1(-exposure / pairs.chromosomes) * (1 - otherwise)
-    return chance
+        raced = 1 - (1 - raced) * np.exp(-exposure / pairs.chromosomes)
+    return pairs.on_arrival(first, second, raced, lone_stays)
 
 
 def _through_rest(pairs: Pairs, frequency: float, rested: Floats, at_end: Blocks) -> Blocks:
@@ -174,12 +169,12 @@ def _through_rest(pairs: Pairs, frequency: float, rested: Floats, at_end: Blocks
     unmoved = stays**2
     return [
         [
-            pairs.race(rested, frequency, stays, (both, one_on_allele, redrawn)),
+            pairs.race(rested, frequency, (stays, stays), (both, one_on_allele, redrawn)),
             unmoved * first_only + moved,
         ],
         [
             unmoved * second_only + moved,
-            pairs.race(rested, 1 - frequency, stays, (neither, one_on_other, redrawn)),
+            pairs.race(rested, 1 - frequency, (stays, stays), (neither, one_on_other, redrawn)),
         ],
     ]
 

@@ -29,10 +29,11 @@ _COMMON = 0.05
 class Cohort:
     genotypes: Genotypes
     history: History
+    populations: Indices = attrs.field()
+    """Of each chromosome, as an index into `History.populations`."""
 
-    @cached_property
-    def populations(self) -> Indices:
-        """Of each chromosome, as an index into `History.populations`."""
+    @populations.default
+    def _look_up_populations(self) -> Indices:
         samples = self.genotypes.samples
         places = {name: place for place, name in enumerate(self.history.populations)}
         return np.repeat([places[one.population] for one in samples.individuals], samples.ploidies)
@@ -49,7 +50,7 @@ class Cohort:
         return counts / np.where(sizes > 0, sizes, np.nan)
 
     def take(self, sites: Flags | Indices) -> Cohort:
-        return Cohort(self.genotypes.take(sites), self.history)
+        return Cohort(self.genotypes.take(sites), self.history, self.populations)
 
     def tally(self, labels: Indices, wanted: Indices) -> tuple[Counts, Counts]:
         members = labels == wanted[:, None]
@@ -83,26 +84,26 @@ class Cohort:
     def minor_frequencies(self) -> Floats:
         return minor_frequencies(*self.tallies)
 
+    @cached_property
     def source_alleles(self) -> Flags:
         """Whether B is the set allele: the source's or, on a tie, the outgroup's rarer one."""
         source, outgroup = self.frequencies[:, -2], self.frequencies[:, -1]
         return np.where(source == 0.5, ~(outgroup > 0.5), source > 0.5)
 
     def source_allele_frequencies(self) -> Floats:
-        return np.where(self.source_alleles()[:, None], self.frequencies, 1 - self.frequencies)
+        return np.where(self.source_alleles[:, None], self.frequencies, 1 - self.frequencies)
 
     def states(self, site: int) -> Indices:
         """Each chromosome's index into `STATES` at a partition site, or -1 without a call."""
         samples = self.genotypes.samples
         calls = self.genotypes.take(slice(site, site + 1)).matrix()[0]
-        lacks = calls != self.take(np.array([site])).source_alleles()[0]
+        lacks = calls != self.source_alleles[site]
         starts, ploidies = samples.offsets[:-1], samples.ploidies
-        phased = np.repeat([one.phased for one in samples.individuals], ploidies)
         lacking = np.add.reduceat(lacks.astype(np.int64), starts)
         by_genotype = np.where(ploidies == 1, STATES.index("B") + lacking, lacking)
         by_genotype[np.minimum.reduceat(calls, starts) < 0] = _UNKNOWN
         by_haplotype = np.where(calls < 0, _UNKNOWN, 2 * lacks)
-        states = np.where(phased, by_haplotype, np.repeat(by_genotype, ploidies))
+        states = np.where(self._phased, by_haplotype, np.repeat(by_genotype, ploidies))
         return np.where(self.populations >= len(self.history.admixed), _WHOLE, states)
 
     def redrawn_states(self, site: int, rng: np.random.Generator) -> Indices | None:
@@ -111,7 +112,7 @@ class Cohort:
         if self.genotypes.probabilities is None:
             return None
         chances = self.genotypes.probabilities[site].astype(float)
-        if self.take(np.array([site])).source_alleles()[0]:
+        if self.source_alleles[site]:
             chances = chances[:, ::-1]
         uncertain = np.array([one.age > 0 or not one.phased for one in samples.individuals])
         uncertain &= np.isfinite(chances).all(axis=1)
@@ -140,6 +141,11 @@ class Cohort:
         distances = np.abs(self._morgans - self.genotypes.genetic_map.at(position))
         partitions = Partitions(tuple(members), frequencies)
         return PartitionedSites(position, partitions, distances, *self.tally(labels, present))
+
+    @cached_property
+    def _phased(self) -> Flags:
+        samples = self.genotypes.samples
+        return np.repeat([one.phased for one in samples.individuals], samples.ploidies)
 
     @cached_property
     def _morgans(self) -> Floats:
