@@ -1,6 +1,7 @@
 """A real Dask scheduler and workers, and SLURM by mock commands, all on loopback."""
 
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -13,10 +14,11 @@ from threadpoolctl import threadpool_info
 
 import shic
 from support.open_cluster import Cluster, Slurm, hear_ctrl_c, is_running, wait_until
-from support.open_plugins import Toy, environment
+from support.plugin_runs import Toy, environment
 
 pytest.importorskip("distributed")
 
+NEVER_STARTS = {"job-script-prologue": ["exec sleep 600"]}
 EXPERIMENT = """
 simulation: {window: 110000, chromosomes: 20, selection_coefficient: 0.005}
 methods:
@@ -152,10 +154,45 @@ def test_slurm_jobs_are_started_replaced_at_their_time_limit_and_cancelled(toy, 
 
 
 @pytest.mark.slow
+def test_an_ended_slurm_job_is_replaced_and_the_others_keep_their_place(toy, start):
+    with closing(Slurm(toy.folder / "slurm", **NEVER_STARTS)) as slurm:
+        start("--scheduler", "slurm", "--jobs", "2", **slurm.environment)
+        ended, waiting = wait_until(lambda: len(slurm.jobs()) == 2 and slurm.jobs())
+        os.kill(ended, signal.SIGTERM)
+        wait_until(lambda: len(slurm.jobs()) == 3)
+        assert is_running(waiting) and waiting not in slurm.jobs("cancelled")
+
+
+@pytest.mark.slow
+def test_slurm_jobs_that_fail_at_once_stop_the_run(toy, start):
+    with closing(Slurm(toy.folder / "slurm", **{"job-script-prologue": ["exit 1"]})) as slurm:
+        assert start("--scheduler", "slurm", "--jobs", "2", **slurm.environment).wait(120) == 1
+        assert "ended before any worker started" in errors(toy) and "Traceback" not in errors(toy)
+
+
+@pytest.mark.slow
+def test_only_the_runs_own_keys_open_its_slurm_scheduler(toy, start):
+    from distributed import Client
+    from distributed.security import Security
+
+    with closing(Slurm(toy.folder / "slurm", **NEVER_STARTS)) as slurm:
+        run = start("--scheduler", "slurm", **slurm.environment)
+        wait_until(slurm.jobs)
+        (address,) = re.findall(r"dask_worker tls://(127\.0\.0\.1:\d+)", slurm.scripts()[0])
+        for protocol, security in (("tcp", None), ("tls", Security.temporary())):
+            with pytest.raises(OSError):
+                Client(f"{protocol}://{address}", security=security, timeout=2)
+        keys = list(slurm.folder.glob(".dask-jobqueue*"))
+        assert keys and all(key.stat().st_mode & 0o077 == 0 for key in keys)
+        run.terminate()
+        run.wait(60)
+        assert not any(key.exists() for key in keys)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM], ids=["Ctrl-C", "kill"])
 def test_a_stopped_run_cancels_its_slurm_jobs(toy, start, stop):
-    never_starts = {"job-script-prologue": ["exec sleep 600"], "cores": 4}
-    with closing(Slurm(toy.folder / "slurm", **never_starts)) as slurm:
+    with closing(Slurm(toy.folder / "slurm", cores=4, **NEVER_STARTS)) as slurm:
         run = start("--scheduler", "slurm", "--jobs", "8", **slurm.environment)
         wait_until(lambda: "Waiting for SLURM" in errors(toy))
         run.send_signal(stop)

@@ -79,6 +79,12 @@ cd "$(dirname "$0")"
 echo "$1" >> cancelled
 grep -qx "$1" submitted && kill "$1"
 """
+_SQUEUE = """#!/bin/sh
+cd "$(dirname "$0")"
+for job in $(cat submitted); do ps -o stat= -p "$job" | grep -q '^[^Z]' && echo "$job"; done
+exit 0
+"""
+_COMMANDS = {"sbatch": _SBATCH, "scancel": _SCANCEL, "squeue": _SQUEUE}
 
 
 class Slurm:
@@ -87,13 +93,14 @@ class Slurm:
     def __init__(self, folder, commands=True, **settings):
         self.folder = folder
         folder.mkdir()
-        for name, script in {"sbatch": _SBATCH, "scancel": _SCANCEL}.items() if commands else ():
+        for name, script in _COMMANDS.items() if commands else ():
             (folder / name).write_text(script)
             (folder / name).chmod(0o755)
         on_loopback = {
             "scheduler-options": {"host": "127.0.0.1"},
             "worker-extra-args": LOOPBACK,
             "local-directory": str(folder),
+            "shared-temp-directory": str(folder),
         }
         config = folder / "jobqueue.yaml"
         config.write_text(json.dumps({"jobqueue": {"slurm": on_loopback | settings}}))

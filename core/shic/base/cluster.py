@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import logging
 import math
-import signal
 import time
 import warnings
 from collections.abc import Callable
@@ -13,29 +12,27 @@ from contextlib import ExitStack
 from typing import Any
 
 from shic.base.errors import ShicError
+from shic.base.slurm import Slurm
 from shic.base.workers import POLL_SECONDS, RESUME
 
 _SECONDS_BETWEEN_REMINDERS = 300
-_MEMORY_PER_CORE_GB = 4
 
 
 class ClusterPool:
     """Tasks carry their own input, so the scheduler can rerun those of a lost worker."""
 
     def __init__(self, scheduler: str, jobs: int | None, say: Callable[[str], None]) -> None:
-        try:
-            import distributed
-
-            if scheduler.lower() == "slurm":
-                _import_jobqueue()
-        except ImportError as error:
-            raise ShicError("A scheduler needs Dask. Run: pip install 'shic[dask]'") from error
         self._scheduler, self._say = scheduler, say
         self._threads: list[int] = []
         self._counted_at = self._reminded_at = -math.inf
         with ExitStack() as exits:
-            _quieten_dask(exits)
-            self._slurm = _Slurm(jobs or 1, exits) if scheduler.lower() == "slurm" else None
+            try:
+                import distributed
+
+                _quieten_dask(exits)
+                self._slurm = Slurm(jobs or 1, exits) if scheduler.lower() == "slurm" else None
+            except ImportError as error:
+                raise ShicError("A scheduler needs Dask. Run: pip install 'shic[dask]'") from error
             try:
                 target = self._slurm.cluster if self._slurm else scheduler
                 self._client = distributed.Client(target, set_as_default=False)
@@ -52,6 +49,8 @@ class ClusterPool:
         if time.monotonic() - self._counted_at > POLL_SECONDS:
             before, self._threads = self._threads, list(self._client.nthreads().values())
             self._counted_at = time.monotonic()
+            if self._slurm:
+                self._slurm.tend(len(self._threads))
             if not self._threads:
                 self._wait_for_workers(lost_some=bool(before))
             elif max(self._threads) > 1 >= max(before, default=0):
@@ -83,88 +82,14 @@ class ClusterPool:
         return None
 
     def _wait_for_workers(self, lost_some: bool) -> None:
-        if self._slurm and lost_some:
-            self._slurm.submit_jobs()
         if lost_some or time.monotonic() - self._reminded_at > _SECONDS_BETWEEN_REMINDERS:
             self._reminded_at = time.monotonic()
             self._say(
-                "Waiting for SLURM to start workers. If `squeue` shows no jobs of yours, they "
-                "have failed: stop this, and read their slurm-*.out logs."
+                "Waiting for SLURM to start workers."
                 if self._slurm
                 else "Waiting for workers. Start some with: "
                 f"dask worker {self._scheduler} --nthreads 1 --nworkers CORES"
             )
-
-
-class _Slurm:
-    """Dask's `jobqueue.slurm` settings describe the jobs. These defaults fill what they omit."""
-
-    def __init__(self, workers: int, exits: ExitStack) -> None:
-        import dask.config
-        from dask_jobqueue import SLURMCluster
-
-        given = dask.config.get("jobqueue.slurm")
-        self._workers = workers
-        try:
-            cores = given["cores"] or 1
-            no_dashboard = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-            self.cluster = SLURMCluster(
-                cores=cores,
-                processes=given["processes"] or cores,
-                memory=given["memory"] or f"{cores * _MEMORY_PER_CORE_GB}GB",
-                job_cls=_closing_job(),
-                scheduler_options=no_dashboard
-                | dask.config.get("jobqueue.slurm.scheduler-options"),
-            )
-        except (OSError, RuntimeError, TypeError, ValueError) as error:
-            raise _slurm_error(error) from error
-        exits.callback(self.cluster.close)
-        self.submit_jobs()
-
-    def submit_jobs(self) -> None:
-        """Start afresh, as is needed when all jobs have reached their time limit."""
-
-        async def scale_to(workers: int) -> None:
-            self.cluster.scale(workers)
-            await self.cluster
-
-        try:
-            for workers in (0, self._workers):
-                self.cluster.sync(scale_to, workers)
-        except (OSError, RuntimeError, ValueError) as error:
-            raise _slurm_error(error) from error
-
-
-def _import_jobqueue() -> None:
-    """Its import makes Ctrl-C exit with the status of success, which we undo."""
-    handler = signal.getsignal(signal.SIGINT)
-    import dask_jobqueue  # noqa: F401
-
-    if signal.getsignal(signal.SIGINT) is not handler:
-        signal.signal(signal.SIGINT, handler)
-
-
-def _closing_job() -> type:
-    from dask_jobqueue.slurm import SLURMJob
-    from distributed import Status
-
-    class Job(SLURMJob):
-        async def close(self) -> None:
-            await super().close()
-            # dask-jobqueue omits this, and the cluster then fails to close after an error.
-            self.status = Status.closed
-
-    return Job
-
-
-def _slurm_error(error: Exception) -> ShicError:
-    if isinstance(error, FileNotFoundError) and error.filename == "sbatch":
-        return ShicError("There is no `sbatch` here. Run on a node of the SLURM cluster.")
-    reason = " ".join(str(error).rpartition("stderr:")[2].split()).rstrip(".")
-    return ShicError(
-        f"Cannot start workers through SLURM: {reason}. Check the jobqueue.slurm settings in "
-        "~/.config/dask/jobqueue.yaml."
-    )
 
 
 def _quieten_dask(exits: ExitStack) -> None:
