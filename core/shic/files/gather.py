@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import pickle
 from collections import Counter
 from collections.abc import Iterable
 from functools import partial
@@ -13,7 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shic.base.errors import unknown_name
+from shic.base.outputs import staged_file
 from shic.base.runtime import Runtime
+from shic.components.code_hash import package_hash, value_hash
 from shic.data.intervals import Intervals
 from shic.files.calls import Calls, Tally
 from shic.files.records import Decoder, Fate, Records, ancestral_letters
@@ -68,14 +72,22 @@ class Gatherer:
     max_missing: float
     wants_ancestral: bool
     folder: Path
+    """Parts of the file that an earlier run left here are not read again."""
+
+    def kept_in(self, home: Path) -> Gatherer:
+        """The same in a folder that is named by all that decides what is read."""
+        inputs = attrs.evolve(self, folder=home.resolve()), _identity(self.vcf.path)
+        folder = home.resolve() / f"reading-{value_hash((package_hash('shic'), inputs))}"
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        return attrs.evolve(self, folder=folder)
 
     def gather(self, runtime: Runtime) -> dict[str, list[Piece]]:
         """Each contig's pieces, in file order."""
         try:
             index = Index.beside(self.vcf)
-            pieces = (
-                self._in_one_go(runtime) if index is None else self._in_parallel(index, runtime)
-            )
+            if index is None and self.vcf.is_large:
+                runtime.tell(f"With an index, {self.vcf.path.name} could be read on several cores.")
+            pieces = self._in_parallel(index, runtime) if index else self._in_one_go(runtime)
         except UnusableIndex as reason:
             pieces = self._in_one_go(runtime)
             runtime.tell(f"The index of {self.vcf.path.name} was not used, since {reason}.")
@@ -97,8 +109,7 @@ class Gatherer:
     def _in_parallel(self, index: Index, runtime: Runtime) -> list[Piece]:
         if self.region is not None and index.query(self.region) is None:
             raise unknown_name("contig", self.region.chrom, index.contigs)
-        tasks = list(enumerate(index.tasks(self.region)))
-        work = partial(self._query, index.path)
+        work, tasks = partial(self._query, index.path), index.tasks(self.region)
         results = runtime.map(work, tasks, f"Reading {self.vcf.path.name}", local=True)
         pieces = [piece for result in results for piece in result]
         if self.region is None:
@@ -107,14 +118,21 @@ class Gatherer:
                 raise UnusableIndex
         return pieces
 
-    def _query(self, index: Path, task: tuple[int, list[Query]]) -> list[Piece]:
-        number, queries = task
-        return self._spool((run for _, run in queried_runs(self.vcf, index, queries)), str(number))
+    def _query(self, index: Path, queries: list[Query]) -> list[Piece]:
+        runs = (run for _, run in queried_runs(self.vcf, index, queries))
+        return self._spool(runs, value_hash((_identity(index), queries[0], queries[-1])))
 
     def _spool(self, runs: Iterable[Run], name: str) -> list[Piece]:
+        records, finished = self.folder / f"records-{name}", self.folder / f"finished-{name}"
+        # A pickle can run code, so another user's is never opened.
+        if finished.is_file() and finished.stat().st_uid == os.getuid():
+            return pickle.loads(finished.read_bytes())
         by_contig = groupby((run for run in runs if run.variants), lambda run: run.chrom)
-        with Spool(self.folder / f"records-{name}") as spool:
-            return [self._piece(chrom, group, spool) for chrom, group in by_contig]
+        with Spool(records) as spool:
+            pieces = [self._piece(chrom, group, spool) for chrom, group in by_contig]
+        with staged_file(finished) as path:
+            path.write_bytes(pickle.dumps(pieces))
+        return pieces
 
     def _piece(self, chrom: str, runs: Iterable[Run], spool: Spool) -> Piece:
         batches, tally = [], Tally.empty(self.decoder.individuals)
@@ -163,3 +181,9 @@ class Gatherer:
             unusable=bases_of(unusable),
             lost_snps=positions[unusable & (records.varies | (fates == Fate.MANY_ALLELES))],
         )
+
+
+def _identity(path: Path) -> tuple[object, ...]:
+    """What changes if a file does, short of reading it."""
+    status = path.stat()
+    return str(path.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns

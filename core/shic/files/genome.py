@@ -60,29 +60,37 @@ class Genome:
 
 
 @contextmanager
-def read_genome(vcf: Path, options: ReadOptions, runtime: Runtime) -> Iterator[Genome]:
-    """Read the file once, into scratch files that last as long as the block."""
+def read_genome(
+    vcf: Path, options: ReadOptions, runtime: Runtime, keep_in: Path | None = None
+) -> Iterator[Genome]:
+    """Read the file once, into scratch files that last as long as the block.
+
+    What has been read of a large file also stays in `keep_in`, for a later call to go on from.
+    """
     file = VcfFile.inspect(Path(vcf))
     chosen = file.samples
     if options.samples is not None:
         chosen = choose_samples(options.samples, options.population, file.samples, runtime)
     with tempfile.TemporaryDirectory(prefix="shic-") as scratch:
         with expecting_text(file.path):
-            genome = _read(file.choose(chosen), options, runtime, Path(scratch))
+            genome = _read(file.choose(chosen), options, runtime, Path(scratch), keep_in)
         yield genome
 
 
-def _read(vcf: VcfFile, options: ReadOptions, runtime: Runtime, folder: Path) -> Genome:
+def _read(
+    vcf: VcfFile, options: ReadOptions, runtime: Runtime, folder: Path, keep_in: Path | None
+) -> Genome:
     side_files = SideFiles(options, runtime)
     region = None if options.region is None else Span.parse(options.region)
-    pieces = Gatherer(
+    gatherer = Gatherer(
         vcf=vcf,
         decoder=Decoder.of(vcf, options.min_depth, options.min_quality, options.phase == "phased"),
         region=region,
         max_missing=options.max_missing,
         wants_ancestral=not (options.folded or side_files.ancestral_paths),
         folder=folder,
-    ).gather(runtime)
+    )
+    pieces = (gatherer.kept_in(keep_in) if keep_in and vcf.is_large else gatherer).gather(runtime)
     every_piece = [piece for group in pieces.values() for piece in group]
     counts = sum((piece.fates for piece in every_piece), np.zeros(len(Fate), np.int64))
     _require_snps(vcf.path, counts, options)

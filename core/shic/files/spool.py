@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import attrs
 import numpy as np
+import zstandard
 from numpy.typing import ArrayLike, NDArray
 
 from shic.base.errors import ShicError
@@ -16,15 +17,16 @@ from shic.base.errors import ShicError
 
 @attrs.frozen
 class Stored:
-    """An object in a spool that this run wrote."""
+    """An object in a spool that this user wrote."""
 
     path: Path
     offset: int
+    size: int
 
     def load(self) -> Any:
-        with self.path.open("rb") as stream:
+        with self.path.open("rb", buffering=0) as stream:
             stream.seek(self.offset)
-            return pickle.load(stream)
+            return pickle.loads(zstandard.decompress(stream.read(self.size)))
 
 
 @attrs.frozen
@@ -48,6 +50,7 @@ class Spool:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.size = 0
+        self._compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
 
     def __enter__(self) -> Self:
         self._stream = self.path.open("wb", buffering=0)
@@ -64,14 +67,14 @@ class Spool:
         except OSError as error:
             raise ShicError(
                 f"Cannot write scratch files in {self.path.parent.parent}: {error.strerror}. "
-                "Free some space, or set TMPDIR to a folder that has more."
+                "Free some space, or give TMPDIR and the output a disk that has more."
             ) from error
         self.size += len(content)
 
     def store(self, value: object) -> Stored:
-        stored = Stored(self.path, self.size)
-        self.write(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
-        return stored
+        content = self._compressor.compress(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
+        self.write(content)
+        return Stored(self.path, self.size - len(content), len(content))
 
     def truncate(self, size: int) -> None:
         """Give back the space of what was written last."""

@@ -29,6 +29,7 @@ BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b00030000000000000000
 _CALLS_PER_BLOCK = 500_000
 _RECORDS_PER_BLOCK = 16, 4096
 _PROGRESS_STEPS = 1000
+_LARGE_BYTES = 50_000_000
 _TAIL_BYTES = 1 << 17
 _NUMERIC_KEYS = {"AD", "DP", "GL", "GP", "GQ", "PL", "RGQ"}
 _IMPUTED = re.compile(
@@ -94,6 +95,11 @@ class VcfFile:
             undeclared=undeclared,
             imputed=bool(_IMPUTED.search(header) or ("GP" in numeric and not from_caller)),
         )
+
+    @property
+    def is_large(self) -> bool:
+        """Whether reading it takes long enough to be worth sharing out and keeping."""
+        return self.path.stat().st_size > _LARGE_BYTES
 
     def choose(self, samples: Sequence[str]) -> VcfFile:
         chosen = set(samples)

@@ -39,7 +39,7 @@ def scan(vcf: str | Path, output: str | Path, **options: Any) -> Results:
         staged_folder(Path(output)) as folder,
     ):
         warn_of_broken_plugins(registry, runtime)
-        findings = scan_into(folder, chosen, registry, runtime, cache)
+        findings = scan_into(folder, chosen, registry, runtime, cache, cache.folder)
         return publish(folder, f"Sweep scan of {chosen.vcf.name}", [findings], runtime)
 
 
@@ -49,19 +49,22 @@ def scan_into(
     registry: Registry,
     runtime: Runtime,
     cache: Cache,
+    keep_in: Path | None,
     plan: TrainingPlan | None = None,
 ) -> Findings:
+    """`keep_in` holds the user's genotypes, so it is never a cache that others may share."""
     genes = read_genes(options.genes) if options.genes else None
     if options.model:
         model = load_model(options.model, registry, runtime.jobs)
-        with read_genome(options.vcf, scan_models.reading_for(model, options), runtime) as genome:
+        reading = scan_models.reading_for(model, options)
+        with read_genome(options.vcf, reading, runtime, keep_in) as genome:
             groups = [_call(genome, _fitting_contigs(genome, model, runtime), model, runtime)]
             return write_results(folder, genome, groups, None, genes, options, runtime)
     plan = scan_models.plan_training(options, registry, plan)
     if options.fitting.window:
         window = divisible_window(options.fitting.window, options.fitting.subwindows, runtime.tell)
         options = attrs.evolve(options, fitting=attrs.evolve(options.fitting, window=window))
-    with read_genome(options.vcf, options.reading, runtime) as genome:
+    with read_genome(options.vcf, options.reading, runtime, keep_in) as genome:
         trained = _train(genome, options, plan, registry, cache, runtime)
         groups = [_call(genome, contigs, model, runtime) for contigs, model, _ in trained]
         for number, calls in enumerate(groups, start=1):
