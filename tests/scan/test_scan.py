@@ -159,7 +159,9 @@ def test_two_jobs_and_a_window_that_needs_rounding_change_nothing(scanned, tmp_p
 
 def test_the_saved_experiment_repeats_the_scan(scanned, tmp_path):
     shic.run(scanned / "experiment.yaml", tmp_path, jobs=1, quiet=True)
-    assert (tmp_path / "windows.tsv").read_text() == (scanned / "windows.tsv").read_text()
+    for name in ("windows.tsv", "candidates.tsv"):
+        assert (tmp_path / name).read_text() == (scanned / name).read_text()
+    assert not summary_of(tmp_path)["model"]["natural_units"]
 
 
 def test_a_mixed_sex_x_gets_a_model_of_its_own(tmp_path, contigs):

@@ -12,7 +12,7 @@ import pytest
 
 import shic
 from shic.files import read_genetic_map, read_masks, write_vcf
-from support.default_background import WINDOW, background_selection
+from support.background_selection import WINDOW, background_selection
 from support.survey_genomes import Species, write_side_files
 
 pytestmark = pytest.mark.slow

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import shic
+from shic.data.background_selection import deepest_valley
 from shic.data.gaps import longest_gap
 from shic.data.imperfections import Imperfections
 from shic.data.individuals import made_homozygous, without_phase
@@ -151,6 +152,31 @@ def test_varying_rates_keep_their_means():
     assert np.std(np.log([np.diff(one.morgans) for one in maps])) == pytest.approx(0.8, rel=0.05)
 
 
+def test_valleys_spare_rare_alleles_and_the_typical_place():
+    genotypes, drawn = random_genotypes(200, snps=9000), scenario(chromosomes=200)
+
+    def by_place(one):
+        counts, edges = one.allele_counts(), np.arange(12) * 1000
+        chosen = (counts <= 2, counts >= 60)
+        return np.array([np.histogram(one.positions[snps], edges)[0] for snps in chosen])
+
+    damages = [damage(seed, background_selection=1.5) for seed in range(200)]
+    raised = [one.scenario(drawn).mutation_rate / drawn.mutation_rate for one in damages]
+    kept = np.array([by_place(one.genotypes(genotypes)) for one in damages]) / by_place(genotypes)
+    rare, common = kept.swapaxes(0, 1) * np.array(raised)[:, None]
+    assert np.median(common) == pytest.approx(1, abs=0.03)
+    valleys = common < 0.6
+    assert 0.03 < valleys.mean() < 0.2
+    assert rare[valleys].mean() > 0.8
+
+
+def test_the_deepest_valley_is_the_sum_of_its_sites_effects():
+    # In units of 4N: 1,000 sites in the central tenth of a window with θ = 500 and ρ = 800.
+    mutation, distances = 50 / 1000, np.abs(np.arange(1000) - 499.5) * 80 / 1000
+    summed = np.sum(mutation * 20 / (20 + distances) ** 2)
+    assert deepest_valley(500, 800) == pytest.approx(summed, rel=1e-3)
+
+
 def test_a_long_gap_becomes_inaccessible():
     genotypes = shic.Genotypes.from_matrix([100, 200, 900], [[0, 1]] * 3, 1000)
     accessible = damage(longest_gap=500).genotypes(genotypes).accessible
@@ -205,6 +231,7 @@ def test_everything_at_once_is_repeatable_and_valid(snps):
         rare_kept=(0.5,),
         mutation_variation=0.3,
         recombination_variation=0.5,
+        background_selection=1,
         longest_gap=300,
         templates=TEMPLATES,
     )
@@ -218,7 +245,7 @@ def test_everything_at_once_is_repeatable_and_valid(snps):
     assert damaged.segregating() is damaged
     assert not (damaged.alleles & ~damaged.called).any()
     assert (genotypes.alleles == untouched).all()
-    assert shic.parse_options(flaws.settings(), Imperfections) == attrs.evolve(
+    assert shic.parse_options(flaws.as_setting(), Imperfections) == attrs.evolve(
         flaws, templates=None
     )
 

@@ -200,7 +200,7 @@ def test_a_sweep_in_a_short_region_is_not_its_background(fit):
 def test_one_seed_gives_one_fit(fit):
     first, second = (fit(contigs(6))[0] for _ in range(2))
     assert first.facts == second.facts
-    assert first.imperfections.settings() == second.imperfections.settings()
+    assert first.imperfections.as_setting() == second.imperfections.as_setting()
 
 
 def test_too_few_samples_are_refused(fit):

@@ -43,7 +43,7 @@ def test_expected_spectra_match_msprime(name):
 
 def test_a_history_survives_being_written_as_a_demography():
     history = History(np.array([0, 0.1, 0.3]), np.array([5, 0.2, 1]))
-    written = History.of_deme(history.as_demography(7000), "population")
+    written = History.of_deme(history.as_demography(7000, {}), "population")
     assert written.pair_time == pytest.approx(14_000, rel=1e-3)
     assert written.sizes[0] / written.sizes[-1] == pytest.approx(5, rel=1e-3)
 

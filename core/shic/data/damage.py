@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from shic.data.background_selection import Valleys
 from shic.data.genetic_map import GeneticMap
 from shic.data.genotypes import Bits, Genotypes, Samples, count_bits, pack_bits
 from shic.data.individuals import made_homozygous, pseudo_haploids, without_phase
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 RECOMBINATION_SMOOTHNESS = 0.25
 _NO_TEMPLATES = Templates(window=1)
-_MUTATION, _RECOMBINATION, _CALLS = range(3)
+_MUTATION, _RECOMBINATION, _CALLS, _VALLEYS = range(4)
 
 
 @attrs.frozen
@@ -34,8 +35,9 @@ class Damage:
     def scenario(self, scenario: Scenario) -> Scenario:
         """With effective recombination, and the peak mutation rate, which `genotypes` thins."""
         flaws = self.imperfections
-        if flaws.mutation_variation:
-            peak = float(self._mutation_profile().max())
+        peak = float(self._mutation_profile().max()) if flaws.mutation_variation else 1.0
+        peak *= self._valleys().peak if flaws.background_selection else 1.0
+        if peak != 1:
             scenario = attrs.evolve(scenario, mutation_rate=scenario.mutation_rate * peak)
         if flaws.pseudo_haploid:
             unseen = flaws.ploidies_of(scenario.chromosomes).count(1)
@@ -126,6 +128,9 @@ class Damage:
             self._stream(_MUTATION), flaws.mutation_variation, flaws.mutation_smoothness
         )
 
+    def _valleys(self) -> Valleys:
+        return Valleys.draw(self._stream(_VALLEYS), self.imperfections.background_selection)
+
     def _varied(self, recombination: GeneticMap, length: int) -> GeneticMap:
         variation = self.imperfections.recombination_variation
         profile = draw_profile(self._stream(_RECOMBINATION), variation, RECOMBINATION_SMOOTHNESS)
@@ -138,16 +143,20 @@ class Damage:
     def _seen(
         self, rng: np.random.Generator, genotypes: Genotypes, accessible: Intervals | None
     ) -> NDArray[np.bool_]:
-        """The SNPs that are accessible and that arise at the local mutation rate."""
+        """The SNPs that are accessible, arise at the local rate, and outlast linked selection."""
         positions = genotypes.positions
         seen = np.ones(len(positions), bool)
         if accessible is not None:
             edges = np.column_stack([accessible.starts, accessible.ends]).ravel()
             seen = _pieces(positions, edges) % 2 == 1
+        cells = positions * CELLS // genotypes.end
         if self.imperfections.mutation_variation:
             profile = self._mutation_profile()
-            local = profile[positions * CELLS // genotypes.end]
-            seen &= rng.random(len(positions)) * profile.max() < local
+            seen &= rng.random(len(positions)) * profile.max() < profile[cells]
+        if self.imperfections.background_selection:
+            valleys = self._valleys()
+            frequencies = genotypes.allele_counts() / genotypes.chromosomes
+            seen &= rng.random(len(positions)) * valleys.peak < valleys.density(cells, frequencies)
         return seen
 
     def _called(

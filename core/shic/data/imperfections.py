@@ -9,14 +9,14 @@ import numpy as np
 
 from shic.base.errors import ShicError
 from shic.base.options import option, plain_settings
-from shic.data.damage import Damage as Damage
+from shic.data.damage import Damage
 from shic.data.templates import Templates
 
 _MOST_PLOIDY = 64
 _LEAST_OUTCROSSING = 0.01
 
 
-def _share(default: float, help: str, at_most: float = 1) -> Any:
+def _bounded(default: float, help: str, at_most: float = 1) -> Any:
     return option(default, help=help, at_least=0, at_most=at_most)
 
 
@@ -34,23 +34,26 @@ class Imperfections:
         False, help="Whether each haploid is one allele drawn at each site from a diploid."
     )
     polarised: bool = option(True, help="Whether the ancestral allele is known.")
-    missing_rate: float = _share(0.0, "The share of individuals' calls that are missing.", 0.99)
-    mispolarised: float = _share(0.0, "The share of SNPs with the wrong ancestral allele.", 0.5)
-    inbreeding: float = _share(
+    missing_rate: float = _bounded(0.0, "The share of individuals' calls that are missing.", 0.99)
+    mispolarised: float = _bounded(0.0, "The share of SNPs with the wrong ancestral allele.", 0.5)
+    inbreeding: float = _bounded(
         0.0, "F_IS. It makes individuals homozygous, and scales recombination by 1 - F_IS.", 0.999
     )
-    min_frequency: float = _share(0.0, "SNPs with a rarer minor allele are dropped.", 0.5)
+    min_frequency: float = _bounded(0.0, "SNPs with a rarer minor allele are dropped.", 0.5)
     rare_kept: tuple[float, ...] = option(
         (), help="The share kept of SNPs with 1, 2, ... copies of the minor allele."
     )
-    mutation_variation: float = _share(
+    mutation_variation: float = _bounded(
         0.0, "The standard deviation of the log mutation rate along a window.", 2
     )
-    mutation_smoothness: float = _share(
+    mutation_smoothness: float = _bounded(
         0.5, "The share of that variance on the scale of the window, not of a subwindow."
     )
-    recombination_variation: float = _share(
+    recombination_variation: float = _bounded(
         0.0, "The standard deviation of the log recombination rate along a window.", 3
+    )
+    background_selection: float = _bounded(
+        0.0, "The greatest depth, as -ln B, of random valleys of diversity in a window.", 3
     )
     longest_gap: int | None = option(
         None, help="A stretch this long without a SNP becomes inaccessible.", at_least=1
@@ -64,13 +67,10 @@ class Imperfections:
         if not all(0 <= share <= 1 for share in self.rare_kept):
             raise ShicError("Each of 'rare_kept' is a share. Give numbers from 0 to 1.")
 
-    def settings(self) -> dict[str, Any]:
+    def as_setting(self) -> dict[str, Any]:
         """The fields that YAML can set."""
         names = [field.name for field in attrs.fields(Imperfections) if field.name != "templates"]
         return {name: plain_settings(getattr(self, name)) for name in names}
-
-    def as_setting(self) -> dict[str, Any]:
-        return self.settings()
 
     @property
     def change_nothing(self) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 from shic.data.imperfections import Imperfections
@@ -66,6 +67,11 @@ def describe(
             "The genome varies more than constant rates explain, so simulated rates vary too: "
             f"the standard deviation of the log rate is {mutation**0.5:.2f} for mutation and "
             f"{recombination**0.5:.2f} for recombination."
+        )
+    if flaws.background_selection:
+        notes.append(
+            "Simulated windows have random valleys, as from background selection. One takes up to "
+            f"{-math.expm1(-flaws.background_selection):.0%} of diversity."
         )
     if flaws.mispolarised:
         notes.append(f"{flaws.mispolarised:.1%} of simulated SNPs get the wrong ancestral allele.")

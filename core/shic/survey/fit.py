@@ -13,6 +13,7 @@ from shic.base.errors import ShicError
 from shic.base.page import ReportSection
 from shic.base.runtime import Runtime, seeded_generator
 from shic.components.kinds import Simulator
+from shic.data.background_selection import deepest_valley
 from shic.data.demography import Demography
 from shic.data.imperfections import Imperfections
 from shic.data.priors import Priors
@@ -33,6 +34,8 @@ if TYPE_CHECKING:
 
 NOMINAL_SIZE = 10_000
 """Stands for N when nothing gives its real value. Only scaled results mean anything then."""
+_NOMINAL_MARK = "nominal_size"
+"""In a graph's metadata, so that a saved experiment still knows."""
 _HISTORIES = 12
 
 
@@ -81,7 +84,7 @@ def fit_simulations(
     if priors is not None:
         return _with_priors(look, chooser, given)
     if fits_history:
-        given = attrs.evolve(given, demography=_fitted_demographies(look, NOMINAL_SIZE))
+        given = attrs.evolve(given, demography=_fitted_demographies(look, NOMINAL_SIZE, False))
     tuner = Tuner(
         look=look,
         priors=given,
@@ -122,7 +125,7 @@ def _with_priors(look: FirstLook, chooser: WindowChooser, priors: Priors) -> Fit
     return Fit(
         priors=priors,
         imperfections=_scanned_flaws(look, chooser, chooser.check(priors.window, scale)),
-        natural_units=True,
+        natural_units=not priors.demography[0].graph.metadata.get(_NOMINAL_MARK),
         reference_size=size,
         facts=commentary.observed_facts(look),
     )
@@ -134,7 +137,8 @@ def _with_tuning(tuner: Tuner, options: FitOptions, runtime: Runtime) -> Fit:
     scale = tuner.scale(anchored.rates, anchored.size)
     priors = attrs.evolve(tuner.priors, window=tuned.tiling.window)
     if options.demography is None:
-        priors = attrs.evolve(priors, demography=_fitted_demographies(look, anchored.size))
+        histories = _fitted_demographies(look, anchored.size, anchored.natural_units)
+        priors = attrs.evolve(priors, demography=histories)
     strength = strength_prior(
         scale.rho * priors.subwindow_length,
         anchored.rates.recombination_error,
@@ -147,6 +151,9 @@ def _with_tuning(tuner: Tuner, options: FitOptions, runtime: Runtime) -> Fit:
         fixation_time=options.fixation_time or age_prior(_history(priors)),
     )
     flaws = _scanned_flaws(look, tuner.chooser, tuned.tiling)
+    if (depth := options.background_selection) is None:
+        depth = round(deepest_valley(scale.theta * priors.window, scale.rho * priors.window), 2)
+    flaws = attrs.evolve(flaws, background_selection=depth)
     priors, flaws = anchored.rates.applied(priors, flaws)
     notes = commentary.describe(options, priors, flaws, anchored, scale)
     for note in notes:
@@ -168,8 +175,9 @@ def _scanned_flaws(look: FirstLook, chooser: WindowChooser, tiling: Tiling) -> I
     return look.flaws_of(tiling.scanned_windows(chooser.usable_flanks), tiling)
 
 
-def _fitted_demographies(look: FirstLook, size: float) -> tuple[Demography, ...]:
-    return tuple(history.as_demography(size) for history in look.spectrum.histories)
+def _fitted_demographies(look: FirstLook, size: float, is_real: bool) -> tuple[Demography, ...]:
+    metadata = {} if is_real else {_NOMINAL_MARK: True}
+    return tuple(history.as_demography(size, metadata) for history in look.spectrum.histories)
 
 
 def _history(priors: Priors) -> History:

@@ -47,7 +47,7 @@ class History:
         epoch = np.searchsorted(self._hazards, hazard) - 1
         return float(self.times[epoch] + (hazard - self._hazards[epoch]) * self.sizes[epoch])
 
-    def as_demography(self, size: float) -> Demography:
+    def as_demography(self, size: float, metadata: dict[str, bool]) -> Demography:
         """With the diversity of a constant population of `size` diploids."""
         generations = 2 * size / self.pair_time
         epochs = [
@@ -57,7 +57,8 @@ class History:
             }
             for time, one in zip(self.times[::-1], self.sizes[::-1], strict=True)
         ]
-        graph = {"time_units": "generations", "demes": [{"name": "population", "epochs": epochs}]}
+        demes = [{"name": "population", "epochs": epochs}]
+        graph = {"time_units": "generations", "metadata": metadata, "demes": demes}
         return attrs.evolve(Demography.from_setting(graph), name="fitted")
 
     @property

@@ -47,6 +47,13 @@ class FitOptions:
     inbreeding: float | None = option(
         None, help="F_IS. [default: estimated]", at_least=0, at_most=0.999
     )
+    background_selection: float | None = option(
+        None,
+        help="The greatest depth, as -ln B, of simulated valleys of diversity. 0 for none. "
+        "[default: from θ and ρ for the default method, and 0 for others]",
+        at_least=0,
+        at_most=3,
+    )
     selection_coefficient: Prior | None = option(
         None, help="The prior on s. [default: sweeps whose footprint suits the window]"
     )

@@ -17,6 +17,7 @@ from shic.components.kinds import Simulator
 from shic.components.registry import Registry
 from shic.data.distributions import Uniform
 from shic.data.genotypes import Samples
+from shic.data.imperfections import Imperfections
 from shic.data.priors import Priors
 from shic.files import Contig, Genome, ReadOptions
 from shic.pipeline.cache import Cache
@@ -40,6 +41,8 @@ class TrainingPlan:
     priors: Priors | None
     simulator: Simulator
     replicates: int | None
+    imperfections: Imperfections = attrs.field(factory=Imperfections)
+    """With priors, these say how rates vary along a window. The data decide the rest."""
 
 
 def plan_training(
@@ -57,8 +60,10 @@ def plan_training(
         simulator = registry.get(Simulator, options.simulator or DEFAULTS["simulator"])
     else:
         simulator = given.simulator
-    priors, replicates = (given.priors, given.replicates) if given else (None, None)
-    return TrainingPlan(method, priors, simulator, options.replicates or replicates)
+    if given is None:
+        return TrainingPlan(method, None, simulator, options.replicates)
+    replicates = options.replicates or given.replicates
+    return attrs.evolve(given, method=method, simulator=simulator, replicates=replicates)
 
 
 def ploidy_groups(genome: Genome) -> list[list[Contig]]:
@@ -78,7 +83,7 @@ def train_for(
     cache: Cache,
     runtime: Runtime,
 ) -> tuple[Model, Fit]:
-    samples, fitting = contigs[0].samples, options.fitting
+    samples, fitting = contigs[0].samples, fitting_for(plan, options.fitting)
     method = plan.method.for_data(samples.phased, genome.polarised, registry, runtime.tell)
     missing_flanks = method.classifier.missing_flanks
     fit = fit_simulations(
@@ -87,7 +92,7 @@ def train_for(
     simulations = Simulations(
         priors=_with_ongoing_sweeps(fit.priors, plan, options.ongoing_share),
         simulator=plan.simulator,
-        imperfections=fit.imperfections,
+        imperfections=_with_given_variation(fit.imperfections, plan, fitting),
         seed=runtime.seed,
         purpose="train",
     )
@@ -103,6 +108,32 @@ def train_for(
         model.assumptions, natural_units=fit.natural_units, reference_size=fit.reference_size
     )
     return attrs.evolve(model, assumptions=assumptions), fit
+
+
+def fitting_for(plan: TrainingPlan, fitting: FitOptions) -> FitOptions:
+    if fitting.background_selection is not None:
+        return fitting
+    if plan.priors is not None:
+        return attrs.evolve(fitting, background_selection=plan.imperfections.background_selection)
+    # The published methods go mostly by the valley, and would lose real sweeps with the false.
+    is_default = plan.method.classifier.name == DEFAULTS["method"]
+    return fitting if is_default else attrs.evolve(fitting, background_selection=0.0)
+
+
+def _with_given_variation(
+    fitted: Imperfections, plan: TrainingPlan, fitting: FitOptions
+) -> Imperfections:
+    """Variation is fitted along with the rates, so given priors must bring their own."""
+    if plan.priors is None:
+        return fitted
+    given = plan.imperfections
+    return attrs.evolve(
+        fitted,
+        mutation_variation=given.mutation_variation,
+        mutation_smoothness=given.mutation_smoothness,
+        recombination_variation=given.recombination_variation,
+        background_selection=fitting.background_selection or 0.0,
+    )
 
 
 def _with_ongoing_sweeps(priors: Priors, plan: TrainingPlan, share: float | None) -> Priors:

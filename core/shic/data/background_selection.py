@@ -1,0 +1,60 @@
+"""The valleys of diversity that purifying selection leaves around constrained sequence.
+
+They stand in for background selection, which the coalescent simulators do not have.
+"""
+
+from __future__ import annotations
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from shic.data.rate_profiles import CELLS
+
+DEEPEST = 1.5
+"""As -ln B, where B is the share of diversity that is left."""
+_VALLEYS = 2
+_CENTRES = -0.1, 1.1
+_HALF_WIDTHS = 0.03, 0.2
+"""As shares of a window: those of the sweeps that a valley could be taken for."""
+_SPARED_FREQUENCIES = 0.01, 0.25
+_CONSTRAINED_SHARE = 0.1
+_WEAKEST_SELECTION = 20
+"""As 4Nhs. Weaker selection than this yields to drift, and takes away less."""
+
+
+def deepest_valley(theta: float, rho: float) -> float:
+    """-ln B in the middle of a wholly constrained tenth of a window with this θ and ρ.
+
+    With t = hs, a site at r Morgans adds u t / (t + r)², which sums to U / (t + R / 2).
+    """
+    mutations, crossovers = _CONSTRAINED_SHARE * theta, _CONSTRAINED_SHARE * rho
+    return min(mutations / (_WEAKEST_SELECTION + crossovers / 2), DEEPEST)
+
+
+@attrs.frozen(eq=False)
+class Valleys:
+    losses: NDArray[np.float64]
+    """-ln B in each of `CELLS` cells, less its median, since fitted rates hold the usual loss."""
+    spared_frequency: float
+    """Rarer alleles are too young for selection to have removed their haplotypes."""
+
+    @classmethod
+    def draw(cls, rng: np.random.Generator, deepest: float) -> Valleys:
+        count = rng.poisson(_VALLEYS)
+        centres = rng.uniform(*_CENTRES, (count, 1))
+        half_widths = np.exp(rng.uniform(*np.log(_HALF_WIDTHS), (count, 1)))
+        distances = ((np.arange(CELLS) + 0.5) / CELLS - centres) / half_widths
+        losses = rng.uniform(0, deepest, count) @ (1 / (1 + distances**2))
+        return cls(losses - np.median(losses), np.exp(rng.uniform(*np.log(_SPARED_FREQUENCIES))))
+
+    @property
+    def peak(self) -> float:
+        """The highest density of SNPs, relative to the usual one."""
+        return float(np.exp(-self.losses.min()))
+
+    def density(
+        self, cells: NDArray[np.int64], frequencies: NDArray[np.float64]
+    ) -> NDArray[np.float64]:
+        """Of SNPs with these cells and derived allele frequencies, relative to the usual one."""
+        return np.exp(self.losses[cells] * np.expm1(-frequencies / self.spared_frequency))

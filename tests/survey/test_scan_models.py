@@ -1,0 +1,39 @@
+"""What a scan's model is trained on."""
+
+import pytest
+
+import shic
+from shic.files import write_vcf
+from shic.workflows.scan_models import fitting_for, plan_training
+from shic.workflows.scan_options import ScanOptions
+from support.scanning import summary_of
+from support.survey_genomes import Species
+
+
+@pytest.mark.parametrize(
+    ("given", "depth"),
+    [
+        ({}, None),
+        ({"background_selection": 0}, 0),
+        ({"method": "shic"}, 0),
+        ({"method": "shic", "background_selection": 1}, 1),
+    ],
+)
+def test_only_the_default_method_leaves_valleys_to_the_fit(registry, given, depth):
+    options = shic.parse_options({"vcf": "genome.vcf", **given}, ScanOptions)
+    plan = plan_training(options, registry, None)
+    assert fitting_for(plan, options.fitting).background_selection == depth
+
+
+def test_the_saved_experiment_keeps_fitted_variation_and_scaled_units(tmp_path):
+    species = Species(individuals=8, length=55_000, mutation_rate=4e-8, mutation_variation=0.6)
+    write_vcf(tmp_path / "genome.vcf", species.observed(species.neutral(30, seed=1)))
+    first, again, quietly = tmp_path / "first", tmp_path / "again", {"jobs": 1, "quiet": True}
+    shic.scan(tmp_path / "genome.vcf", first, replicates=10, **quietly)
+    shic.run(first / "experiment.yaml", again, **quietly)
+    fitted, repeated = (summary_of(folder)["model"] for folder in (first, again))
+    flaws = fitted["simulations"]["imperfections"]
+    assert flaws["mutation_variation"] > 0
+    assert flaws["background_selection"] > 0
+    assert repeated["simulations"]["imperfections"] == flaws
+    assert not repeated["natural_units"]
