@@ -16,7 +16,7 @@ from shic.pipeline.method import MethodChoice
 from shic.pipeline.replicates import Request, simulate_features
 from shic.pipeline.simulations import Simulations
 from shic.pipeline.training import feature_set, train_model
-from support.default_background import background_selection
+from support.background_selection import background_selection
 
 pytestmark = pytest.mark.slow
 

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import shic
-from support.open_plugins import python
+from support.plugin_runs import python
 
 CELL = """
 import enum, functools, re, threading

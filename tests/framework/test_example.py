@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from support.open_plugins import install, metric, python
+from support.plugin_runs import install, metric, python
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "shic-balancing"
 

@@ -12,7 +12,7 @@ import pytest
 import shic
 import shic.testing
 from shic.files import write_vcf
-from support.open_plugins import environment, install, metric
+from support.plugin_runs import environment, install, metric
 
 GUIDE = (Path(__file__).parents[2] / "docs" / "plugins.md").read_text(encoding="utf-8")
 BLOCKS = re.findall(r"(?ms)^```(\w+)\n(.*?)^```$", GUIDE)

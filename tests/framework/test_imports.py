@@ -9,7 +9,7 @@ import pytest
 import shic
 import shic.files
 import shic.testing
-from support.open_plugins import python
+from support.plugin_runs import python
 
 ROOT = Path(__file__).parents[2]
 CORE = ROOT / "core" / "shic"

@@ -13,7 +13,7 @@ from click.testing import CliRunner
 
 from shic.cli.main import main
 from support.open_cluster import hear_ctrl_c, is_running, wait_until
-from support.open_plugins import Toy, python
+from support.plugin_runs import Toy, python
 
 BATCH = 100
 SELECTED_CLASSES = 3

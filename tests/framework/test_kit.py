@@ -9,7 +9,7 @@ import pytest
 
 import shic
 from shic.testing import ConformanceError, check, check_plugin
-from support.open_plugins import python
+from support.plugin_runs import python
 
 COUNTER = itertools.count(1)
 

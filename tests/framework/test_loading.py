@@ -6,7 +6,7 @@ from click.testing import CliRunner
 
 import shic
 from shic.cli.main import main
-from support.open_plugins import install
+from support.plugin_runs import install
 
 GOOD = """
 import shic

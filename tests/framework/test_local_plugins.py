@@ -8,7 +8,7 @@ import pytest
 
 import shic
 from shic.files import write_vcf
-from support.open_plugins import Toy, python
+from support.plugin_runs import Toy, python
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from shic.study.experiment import load_experiment
 from shic.study.overrides import Override
 from shic.study.scales import long_term_size, scaled_values
 from shic.study.shipped import experiment_file, shipped_experiments
-from support.study_runs import BASE, run
+from support.toy_studies import BASE, run
 
 STUDIES = [name for name in shipped_experiments() if not name.startswith(("timing", "default"))]
 

@@ -7,8 +7,8 @@ import shic
 from shic import ShicError
 from shic.files import ms_text, write_fvec, write_vcf
 from shic.pipeline.model_file import load_model
-from support.study_runs import BASE, metrics, rows, run, without_figures
-from support.study_toy import simulate
+from support.toy_plugin import simulate
+from support.toy_studies import BASE, metrics, rows, run, without_figures
 
 SIZES = {"hard": 50, "neut": 70}
 METHOD = "methods=[{name: m, classifier: bayes, classes: [hard, neutral]}]"
@@ -96,6 +96,7 @@ def test_a_changed_file_is_read_again_and_named(tmp_path):
     [
         ("none", [], "not a folder"),
         ("{hard: none.ms}", [], "no file .*none.ms"),
+        ("{hard: empty.ms, neutral: ms/neut.msOut.gz}", [], "empty.ms"),
         ("{hard: fvec/hard.fvec}", [], "no file for the class 'neutral'"),
         ("{hard: fvec/hard.fvec, neutral: ms/neut.msOut.gz}", [], "one kind"),
         ("{hard: fvec/hard.fvec, neutral: 'fvec/*'}", [], "List it once"),
@@ -110,6 +111,7 @@ def test_a_changed_file_is_read_again_and_named(tmp_path):
 )
 def test_files_that_cannot_serve_are_refused(tmp_path, monkeypatch, files, overrides, message):
     monkeypatch.chdir(tmp_path)
+    (tmp_path / "empty.ms").write_text("ms 6 50 -t 5\n1 2 3\n")
     with pytest.raises(ShicError, match=message):
         run_on(tmp_path, files, *overrides)
     assert not (tmp_path / "out").exists()

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 import shic
 from shic.files import write_vcf
 from shic.pipeline.model_file import load_model
-from support.study_runs import BASE, metrics, rows, run, without_figures, write_experiment
+from support.toy_studies import BASE, metrics, rows, run, without_figures, write_experiment
 
 CROSSED = BASE + (
     "training_sets: {few: {replicates: 10}, '<b>$x$/..': {}}\n"
@@ -123,6 +124,34 @@ def test_a_killed_run_goes_on_from_where_it_stopped(tmp_path, simulated):
     run(tmp_path, output="whole")
     assert in_both - (simulated() - in_both) <= 30  # Only the batch under way is lost.
     assert text_of(tmp_path / "out") == text_of(tmp_path / "whole")
+
+
+@pytest.mark.parametrize("pattern", ["*/0-30/*", "trials/*/*", "singles/*"])
+def test_a_damaged_cache_entry_is_named_and_deleting_it_mends_the_run(tmp_path, simulated, pattern):
+    run(tmp_path)
+    before = text_of(tmp_path / "out")
+    for path in (tmp_path / "out/cache").glob(pattern):
+        path.write_bytes(path.read_bytes()[:-4] + bytes([1, 2, 3, 4]))
+    mended = 0
+    while mended < 100:
+        try:
+            run(tmp_path, SECOND_METHOD)
+            break
+        except shic.ShicError as error:
+            Path(str(error).partition(" is damaged")[0]).unlink()
+            mended += 1
+    assert mended > 0
+    assert text_of(tmp_path / "out").startswith(before)
+
+
+@pytest.mark.parametrize("votes", ["np.full((len(X), 5), np.nan)", "np.ones((len(X), 1))"])
+def test_a_classifier_that_gives_no_probabilities_is_named(tmp_path, simulated, votes):
+    write_experiment(tmp_path)
+    plugin, usual = tmp_path / "toy.py", "return GaussianNB(var_smoothing=0.01)"
+    broken = f"made = GaussianNB(); made.predict_proba = lambda X: {votes}; return made"
+    plugin.write_text(plugin.read_text().replace(usual, broken))
+    with pytest.raises(shic.ShicError, match="'bayes' must give 5 probabilities"):
+        run(tmp_path)
 
 
 def test_a_new_class_is_compared_with_a_method_that_lacks_it(tmp_path, simulated):

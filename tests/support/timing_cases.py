@@ -5,9 +5,8 @@ import demes
 import numpy as np
 
 import shic
+from shic.base.options import plain_settings
 from shic.files import read_table
-from shic.pipeline.batches import KeptBatches
-from shic.pipeline.cache import Cache
 from shic_introgression.formulas import Formulas
 from shic_introgression.model.coancestry import Model
 from shic_introgression.model.history import read_history
@@ -68,8 +67,9 @@ def reference_sites(folder):
 def plain_context(registry):
     """It works in this process, and keeps nothing."""
     runtime = shic.Runtime(shic.RunOptions(jobs=1, quiet=True))
-    model = registry.find(shic.InferenceModel, "timing")
-    return shic.InferenceContext(runtime, registry, KeptBatches(model, Cache(), runtime))
+    return shic.InferenceContext(
+        runtime, registry, lambda function, items, label: plain_settings([*map(function, items)])
+    )
 
 
 def rows_of(path):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import json
 import shutil
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,38 +14,49 @@ import attrs
 import numpy as np
 import zstandard
 
+from shic.base.errors import ShicError
 from shic.base.outputs import staged_folder
 from shic.data.genotypes import Genotypes, Sample, Samples
+
+_CHECKSUM_BYTES = 4
 
 
 @attrs.frozen
 class Cache:
     """Entries are named by a hash of all that determines them, so none goes stale."""
 
-    folder: Path | None = None
-    """None keeps nothing."""
+    folder: Path
     keeps_genotypes: bool = True
 
     def has(self, batch: str, entry: str) -> bool:
-        return self.folder is not None and (self.folder / batch / entry).is_file()
+        return (self.folder / batch / entry).is_file()
 
     def entries(self, batch: str) -> set[str]:
-        assert self.folder is not None
         folder = self.folder / batch
         return {path.name for path in folder.iterdir()} if folder.is_dir() else set()
 
     def read(self, batch: str, entry: str) -> bytes:
-        assert self.folder is not None
-        return (self.folder / batch / entry).read_bytes()
+        path = self.folder / batch / entry
+        stored = path.read_bytes()
+        content = stored[_CHECKSUM_BYTES:]
+        if stored[:_CHECKSUM_BYTES] != _checksum(content):
+            raise ShicError(
+                f"{path} is damaged, as after a power cut or a broken copy. Delete it, or all of "
+                f"{self.folder}, and run the same command again."
+            )
+        return content
 
     def write(self, batch: str, entry: str, content: bytes) -> None:
         self.write_all(batch, {entry: content})
 
     def write_all(self, batch: str, contents: Mapping[str, bytes]) -> None:
-        if self.folder is not None:
-            with staged_folder(self.folder / batch) as scratch:
-                for entry, content in contents.items():
-                    (scratch / entry).write_bytes(content)
+        with staged_folder(self.folder / batch) as scratch:
+            for entry, content in contents.items():
+                (scratch / entry).write_bytes(_checksum(content) + content)
+
+
+def _checksum(content: bytes) -> bytes:
+    return zlib.crc32(content).to_bytes(_CHECKSUM_BYTES)
 
 
 @contextmanager

@@ -79,6 +79,15 @@ class Method:
         _require_distinct(self.classes)
         _require_distinct(self.statistics)
 
+    def as_setting(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "classifier": Choice.of(self.classifier).as_setting(),
+            "statistics": [Choice.of(one).as_setting() for one in self.statistics],
+            "classes": [Choice.of(one).as_setting() for one in self.classes],
+            "replicates": self.replicates,
+        }
+
     def replicates_given(self, replicates: int | None) -> int:
         """For each class: the method's own number, or else a set's, or else the classifier's."""
         return self.replicates or replicates or self.classifier.replicates

@@ -9,6 +9,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from shic.base.errors import ShicError
 from shic.components.kinds import Training
 from shic.data.imperfections import Imperfections
 from shic.pipeline.calibration import Calibration, Floats, evidence, p_values
@@ -90,9 +91,7 @@ class Model:
         rows = self.can_call(raw)
         probabilities = np.full((len(raw), len(self.method.classes)), np.nan)
         if rows.any():
-            inputs = self.inputs(raw if rows.all() else raw[rows])
-            with self.method.classifier.blamed():
-                votes = np.asarray(self.estimator.predict_proba(inputs), np.float64)
+            votes = self._votes(raw if rows.all() else raw[rows])
             probabilities[rows] = self.calibration.apply(votes) if self.calibration else votes
         return probabilities
 
@@ -107,9 +106,31 @@ class Model:
         with self.method.classifier.blamed():
             return self.estimator.predict_parameters(self.inputs(raw))
 
+    def contrast(self, raw: Values, positive: list[int], negative: list[int]) -> Floats | None:
+        """The classifier's own score for two lists of classes, if it has one."""
+        if not hasattr(self.estimator, "contrast"):
+            return None
+        rows, scores = self.can_call(raw), np.full(len(raw), np.nan)
+        if rows.any():
+            with self.method.classifier.blamed():
+                scores[rows] = self.estimator.contrast(self.inputs(raw[rows]), positive, negative)
+        return scores
+
     def importances(self) -> Mapping[str, float]:
         found: Sequence[float] = getattr(self.estimator, "feature_importances_", ())
         return dict(zip(self.features.columns, found, strict=True)) if len(found) else {}
+
+    def _votes(self, raw: Values) -> Floats:
+        classifier, classes = self.method.classifier, len(self.method.classes)
+        inputs = self.inputs(raw)
+        with classifier.blamed():
+            votes = np.asarray(self.estimator.predict_proba(inputs), np.float64)
+        if votes.shape != (len(raw), classes) or not (votes >= 0).all():
+            raise ShicError(
+                f"The classifier '{classifier.name}' must give {classes} probabilities for each "
+                "window, but some are missing, negative or NaN. Mend it, or change its options."
+            )
+        return votes
 
 
 def training_context(method: Method, features: FeatureSet, seed: int, jobs: int) -> Training:

@@ -10,7 +10,7 @@ from shic.base.page import Chart, figure_text
 from shic.pipeline.ranking import Ranking
 from shic.report.classifier_charts import confusion_chart, roc_chart
 from shic.report.panels import PANELS_IN_A_ROW, draw_shares, new_panels, title_panel
-from shic.study.design_reader import file_stem
+from shic.study.design import file_stem
 from shic.study.outcomes import Outcome
 
 

@@ -1,6 +1,6 @@
 """The parts of a report that describe a study."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from shic.base.outputs import Table
@@ -9,9 +9,10 @@ from shic.report.classifier_charts import importance_chart
 from shic.report.study_charts import named, outcome_charts
 from shic.study.design import Design
 from shic.study.metrics import Estimate, metrics_table, paired_table
-from shic.study.outcomes import Outcome, Trials, costs_table
+from shic.study.outcomes import Outcome, Trials
 from shic.study.scales import scaled_values
 from shic.study.sets import SimulatedSet
+from shic.study.tables import costs_table
 
 _MAIN_METRICS = ("auc", "accuracy")
 _MOST_IN_HEADLINE = 24
@@ -77,11 +78,10 @@ def _design_parts(design: Design) -> Iterator[str | Table]:
 def _metric_parts(outcome: Outcome) -> Iterator[str | Table]:
     main = [one for one in outcome.estimates if one.metric in _MAIN_METRICS]
     seeds = len(next(iter(outcome.answers.values())))
+    spanned = f" They span {seeds} trainings; curves and confusion matrices show the first."
     yield (
         f"{len(outcome.labels):,} replicates, the same for every method. AUC for each pair of "
-        "sides, and accuracy over classes, with 95% bootstrap intervals."
-        + f" They span {seeds} trainings; curves and confusion matrices show the first."
-        * (seeds > 1)
+        f"sides, and accuracy over classes, with 95% bootstrap intervals.{spanned * (seeds > 1)}"
     )
     yield _by_task(metrics_table(main), "value", "{:.3f}")
     if powers := _powers(outcome.estimates):
@@ -122,7 +122,7 @@ def _importance_charts(trials: Trials) -> Iterator[Chart]:
             yield named(chart, "importances", entrant.name, subject=entrant.name)
 
 
-def _table(records: Any) -> Table:
+def _table(records: Iterable[Mapping[str, Any]]) -> Table:
     rows = list(records)
     names = dict.fromkeys(name for row in rows for name in row)
     return {name: [row.get(name) or "" for row in rows] for name in names}

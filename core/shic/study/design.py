@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 import attrs
 
 from shic.base.options import plain_settings
-from shic.components.choice import Choice
 from shic.components.kinds import Component
 from shic.pipeline.method import Method
 from shic.study.sets import ReplicateSet
@@ -52,7 +52,7 @@ class Design:
         # Test sets held out of files are made again from their training sets.
         own_tests = [one for one in self.test_sets if not getattr(one, "held_out", 0)]
         return {
-            "methods": [_method_setting(method) for method in self.methods],
+            "methods": [method.as_setting() for method in self.methods],
             "training_sets": {one.name: one.as_setting() for one in self.training_sets},
             "test_sets": {one.name: one.as_setting() for one in own_tests},
             "tasks": plain_settings(self.tasks),
@@ -73,11 +73,6 @@ def can_meet(method: Method, training: ReplicateSet, test: ReplicateSet) -> bool
     )
 
 
-def _method_setting(method: Method) -> dict[str, Any]:
-    return {
-        "name": method.name,
-        "classifier": Choice.of(method.classifier).as_setting(),
-        "statistics": [Choice.of(one).as_setting() for one in method.statistics],
-        "classes": [Choice.of(one).as_setting() for one in method.classes],
-        "replicates": method.replicates,
-    }
+def file_stem(name: str) -> str:
+    """A user's name for something, made safe as part of a file's name."""
+    return re.sub(r"[^\w+-]", "_", name)[:60]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
@@ -15,7 +14,7 @@ from shic.components.kinds import RegionClass
 from shic.components.registry import Registry
 from shic.pipeline.method import Method, MethodChoice
 from shic.pipeline.training import require_scannable, training_simulations
-from shic.study.design import Design, Entrant, can_meet
+from shic.study.design import Design, Entrant, can_meet, file_stem
 from shic.study.file_sets import FileSet
 from shic.study.set_reader import TEST, TRAIN, SetReader
 from shic.study.sets import ReplicateSet, SimulatedSet
@@ -43,9 +42,8 @@ def read_design(
         trainings = reader.listed("training_sets", TRAIN) or [reader.read("training", None, TRAIN)]
     tests = reader.listed("test_sets", TEST)
     scan_trains = scans and isinstance(trainings[0], SimulatedSet)
-    if not tests and not (
-        scan_trains and len(methods) == len(trainings) == 1 and not fields.models
-    ):
+    only_scans = scan_trains and len(methods) == len(trainings) == 1 and not fields.models
+    if not tests and not only_scans:
         with blamed_on(document, "training_sets"):
             tests = [reader.like(one, one.name if trainings[1:] else TEST) for one in trainings]
     with blamed_on(document, "methods"):
@@ -72,11 +70,6 @@ def read_design(
     )
 
 
-def file_stem(name: str) -> str:
-    """A user's name for something, made safe as part of a file's name."""
-    return re.sub(r"[^\w+-]", "_", name)[:60]
-
-
 def _entrants(
     methods: Sequence[Method],
     trainings: Sequence[ReplicateSet],
@@ -89,14 +82,8 @@ def _entrants(
         suffered = training.imperfections
         notes: list[str] = []
         method = given.for_data(suffered.phased, suffered.polarised, registry, notes.append)
-        if method.needs_background:
-            method.neutral_class()
-        if isinstance(training, SimulatedSet):
-            training_simulations(method, training.simulations).check(method.classes, registry)
         met = tuple(test for test in tests if can_meet(method, training, test))
-        for files in (training, *met):
-            if isinstance(files, FileSet):
-                files.check(method)
+        _check_sets_serve(method, training, met, registry)
         notes += [
             f"Not tested on '{test.name}', which differs in subwindows, phase or ancestral alleles."
             for test in tests
@@ -112,6 +99,18 @@ def _entrants(
         yield Entrant(name=name, method=method, training=training, tests=met)
 
 
+def _check_sets_serve(
+    method: Method, training: ReplicateSet, tests: Sequence[ReplicateSet], registry: Registry
+) -> None:
+    if method.needs_background:
+        method.neutral_class()
+    if isinstance(training, SimulatedSet):
+        training_simulations(method, training.simulations).check(method.classes, registry)
+    for files in (training, *tests):
+        if isinstance(files, FileSet):
+            files.check(method)
+
+
 def _check_tests(tests: Sequence[ReplicateSet], entrants: Sequence[Entrant]) -> None:
     _require_distinct("test set", (test.name for test in tests))
     for test in tests:
@@ -122,15 +121,17 @@ def _check_tests(tests: Sequence[ReplicateSet], entrants: Sequence[Entrant]) -> 
                 "'polarised' as a training set."
             )
         if isinstance(test, FileSet) and not test.held_out:
-            seen = {
-                s.digest for one in trainings if isinstance(one, FileSet) for s in one.all_sources
-            }
-            for source in test.all_sources:
-                if source.digest in seen:
-                    raise ShicError(
-                        f"{source.path} is trained on too, which would flatter every method. Give "
-                        "other files, or remove 'test_sets' to test on a share that is held out."
-                    )
+            _require_unseen(test, [one for one in trainings if isinstance(one, FileSet)])
+
+
+def _require_unseen(test: FileSet, trainings: Sequence[FileSet]) -> None:
+    seen = {source.digest for one in trainings for source in one.all_sources}
+    for source in test.all_sources:
+        if source.digest in seen:
+            raise ShicError(
+                f"{source.path} is trained on too, which would flatter every method. Give other "
+                "files, or remove 'test_sets' to test on a share that is held out."
+            )
 
 
 def _tasks(given: Sequence[Task], tests: Sequence[ReplicateSet]) -> tuple[Task, ...]:

@@ -151,8 +151,12 @@ class FileSet(ReplicateSet):
     def _require_alike(self) -> None:
         if not self.sources:
             raise ShicError("No files are listed. Give {CLASS: [FILE, ...], ...}.")
-        if len({source.has_genotypes for source in self.all_sources}) > 1:
-            raise ShicError("Some files are ms output and some are not. Give one kind in a set.")
+        kinds = {source.has_genotypes: source.path for source in self.all_sources}
+        if len(kinds) > 1:
+            raise ShicError(
+                f"{kinds[True]} holds ms replicates, and {kinds[False]} has none. Check that it is "
+                "whole, and give one kind of file in a set."
+            )
         if self.has_genotypes:
             sizes = {next(one.genotypes()).chromosomes: one.path for one in self.all_sources}
             if len(sizes) > 1:

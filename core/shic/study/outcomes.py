@@ -1,19 +1,17 @@
-"""The results of a study, test set by test set, and the tables made from them."""
+"""The results of a study, test set by test set."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 import attrs
 import numpy as np
 
-from shic.base.outputs import Table
 from shic.pipeline.calibration import Floats
 from shic.pipeline.replicates import Replicates
 from shic.study.bootstrap import Labels
 from shic.study.design import Design, Entrant
-from shic.study.metrics import Answers, Estimate, estimate_metrics, table_of
+from shic.study.metrics import Answers, Estimate, estimate_metrics
 from shic.study.sets import ReplicateSet, Resources
 from shic.study.tasks import Task
 from shic.study.trials import Trial
@@ -49,11 +47,7 @@ class Outcome:
         """By true class and distance, the share called as each of the method's own classes."""
         trainings = self.answers[method]
         own = np.arange(len(trainings[0].classes))
-        called = np.mean(
-            [(one.probabilities.argmax(axis=1)[:, None] == own) & one.is_called[:, None]
-             for one in trainings],
-            axis=0,
-        )  # fmt: skip
+        called = np.mean([one.calls(one.classes)[:, None] == own for one in trainings], axis=0)
         distances = self.distances()
         groups = sorted(set(zip(self.labels.tolist(), distances.tolist(), strict=True)))
         return {
@@ -112,64 +106,4 @@ def _rows_and_profiles(
             [np.percentile(raw[:, features.blocks[name]], _QUARTILES, 0) for raw in by_class]
         )
         for name in features.plain_statistics[:_MOST_PROFILES]
-    }
-
-
-def score_rows(outcomes: Sequence[Outcome], seed: int) -> Iterator[Sequence[Any]]:
-    """A header, then each method's answer on each replicate, with its true parameters."""
-    everyone = [one[0] for outcome in outcomes for one in outcome.answers.values()]
-    truths = list(dict.fromkeys(name for outcome in outcomes for name in outcome.truths))
-    classes = list(dict.fromkeys(one.name for answers in everyone for one in answers.classes))
-    tasks = list(dict.fromkeys(name for answers in everyone for name in answers.scores))
-    yield [
-        *("method", "training_seed", "test_set", "class", "replicate", *truths, "call"),
-        *(f"p_{name}" for name in classes),
-        *(f"score_{name}" for name in tasks),
-    ]
-    for outcome in outcomes:
-        labels, test = outcome.labels, outcome.test
-        unknown = np.full(len(labels), np.nan)
-        replicates = [
-            [test.classes[label].name for label in labels],
-            (np.arange(len(labels)) - np.searchsorted(labels, labels)).tolist(),
-            *(outcome.truths.get(name, unknown).tolist() for name in truths),
-        ]
-        for method, trainings in outcome.answers.items():
-            for offset, answers in enumerate(trainings):
-                own = [one.name for one in answers.classes]
-                shares = dict(zip(own, answers.probabilities.T, strict=True))
-                calls = np.array(own, object)[answers.probabilities.argmax(axis=1)]
-                columns = [
-                    np.where(answers.is_called, calls, "NA").tolist(),
-                    *(shares.get(name, unknown).tolist() for name in classes),
-                    *(answers.scores.get(name, unknown).tolist() for name in tasks),
-                ]
-                for row in zip(*replicates, *columns, strict=True):
-                    yield (method, seed + offset, test.name, *row)
-
-
-def calls_table(outcomes: Sequence[Outcome]) -> Table:
-    """The numbers behind the heat maps."""
-    rows = [
-        (
-            method,
-            outcome.test.name,
-            outcome.test.classes[label].name,
-            None if distance < 0 else distance,
-            call.name,
-            share,
-        )
-        for outcome in outcomes
-        for method, (first, *_) in outcome.answers.items()
-        for (label, distance), shares in outcome.call_shares(method).items()
-        for call, share in zip(first.classes, shares, strict=True)
-    ]
-    return table_of("method test_set class distance call share", rows)
-
-
-def costs_table(trials: Trials) -> Table:
-    """Of each method's first training."""
-    costs = [by_seed[0].costs() for by_seed in trials.values()]
-    return {"method": [one.name for one in trials]} | {
-        name: [one[name] for one in costs] for name in costs[0]
     }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import hashlib
 import json
 from collections.abc import Iterable, Mapping
@@ -102,7 +103,7 @@ def _without_paths(value: Any, key: str, inputs: dict[str, str]) -> Any:
     if path.is_file():
         inputs[key] = file_hash(path)
     else:  # A folder of files, or their shared prefix.
-        parts = path.iterdir() if path.is_dir() else path.parent.glob(f"{path.name}.*")
+        parts = path.iterdir() if path.is_dir() else path.parent.glob(f"{glob.escape(path.name)}.*")
         hashes = {f"{key}/{one.name}": file_hash(one) for one in sorted(parts) if one.is_file()}
         if not hashes and not path.exists():
             raise ShicError(f"{path} does not exist. Correct '{key}'.")

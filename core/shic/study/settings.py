@@ -64,9 +64,8 @@ class SetFields:
     classes: tuple[Choice, ...] = option((), help="A test set's classes.")
     files: FileList | None = option(None, help="ms output or .fvec files, read and not simulated.")
     held_out: float = option(
-        0.2, help="The share of a training set's files that is not trained on.", at_least=0,
-        at_most=0.9,
-    )  # fmt: skip
+        0.2, help="The share of the files' replicates not trained on.", at_least=0, at_most=0.9
+    )
 
 
 @attrs.frozen(kw_only=True, eq=False)

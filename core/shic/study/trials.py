@@ -112,7 +112,7 @@ class Trial:
 
     def _unanswered(self) -> list[ReplicateSet]:
         stored = self.resources.cache.entries(self._folder)
-        return [test for test in self.entrant.tests if self._entry(test) not in stored]
+        return [test for test in self.entrant.tests if not stored >= {self._entry(test), _FIT}]
 
     def _lacks_model(self) -> bool:
         is_saved = self.entrant in self.design.saved and not self.seed_offset
@@ -167,11 +167,8 @@ class Trial:
         )
 
     def _scores(self, model: Model, raw: Values, probabilities: Floats, sides: Sides) -> Floats:
-        scores, rows = score_of(self.design.score, probabilities, sides), model.can_call(raw)
-        if hasattr(model.estimator, "contrast") and rows.any():
-            with model.method.classifier.blamed():
-                scores[rows] = model.estimator.contrast(model.inputs(raw[rows]), *sides)
-        return scores
+        own = model.contrast(raw, *sides)
+        return score_of(self.design.score, probabilities, sides) if own is None else own
 
     def _time_features(self) -> float:
         """On a few replicates, since the others' statistics are computed with other methods'."""

@@ -33,11 +33,11 @@ def check_inference_model(model: InferenceModel, registry: Registry) -> None:
 
 def _results(model: InferenceModel, registry: Registry, jobs: int) -> tuple[object, ...]:
     """Its headline and files, after they have been through the core's writers and report."""
-
     runtime = Runtime(RunOptions(jobs=jobs, quiet=True))
     with runtime, tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        inference = run_model(model, registry, runtime, Cache())
+        folder = Path(scratch, "output")
+        folder.mkdir()
+        inference = run_model(model, registry, runtime, Cache(Path(scratch, "cache")))
         _check_form(inference)
         findings = write_inference(folder, model, inference)
         paths = (path for path in folder.rglob("*") if path.is_file())

@@ -10,31 +10,28 @@ import attrs
 
 from shic.base.errors import ShicError
 from shic.base.options import parse_options, plain_settings
-from shic.base.outputs import staged_folder, write_rows, write_table
+from shic.base.outputs import staged_folder
 from shic.base.runtime import Runtime
 from shic.base.yaml_file import read_yaml, yaml_text
-from shic.pipeline.cache import Cache
-from shic.report.study_sections import study_headline, study_sections
+from shic.pipeline.cache import Cache, cache_until_finished
 from shic.study.design import Design
-from shic.study.design_reader import file_stem, read_design
+from shic.study.design_reader import read_design
 from shic.study.experiment import Experiment, load_experiment
-from shic.study.metrics import metrics_table, paired_table
-from shic.study.outcomes import calls_table, costs_table, outcomes_of, score_rows
 from shic.study.overrides import Override
 from shic.study.provenance import Provenance, file_hash
 from shic.study.sets import Resources, SimulatedSet
 from shic.study.settings import blamed_on, standardised
 from shic.study.shipped import experiment_file
-from shic.study.trials import Trial, run_trials
+from shic.study.trials import Trial
 from shic.workflows.common import split_options, warn_of_broken_plugins
 from shic.workflows.infer import infer_into
 from shic.workflows.results import Findings, Results, publish, versions
 from shic.workflows.run_options import ExperimentOptions
 from shic.workflows.scan_options import ScanOptions
+from shic.workflows.study import study_into
 
 _RESOLVED = "resolved.yaml"
 _RESOLVED_HEADER = "# This run in full. To repeat and check it: shic run resolved.yaml -o FOLDER\n"
-_SCORE_DIGITS = 9
 
 
 def run(experiment: str | Path, output: str | Path, **options: Any) -> Results:
@@ -54,16 +51,16 @@ def run(experiment: str | Path, output: str | Path, **options: Any) -> Results:
         provenance = Provenance.of(given.document, settings, used, versions())
         cache = Cache(chosen.cache or output / "cache")
         resources = Resources(cache, runtime, given.fields.min_accessible)
-        with staged_folder(output) as folder:
+        with cache_until_finished(output) as private, staged_folder(output) as folder:
             findings = [
                 infer_into(folder, one, given.registry, runtime, cache) for one in given.inferences
             ]
             if scan:
-                findings.append(_scan(folder, given, design, scan, resources))
+                findings.append(_scan(folder, given, design, scan, resources, private.folder))
                 if (output / "experiment.yaml").resolve() == given.path.resolve():
                     (folder / "experiment.yaml").unlink(missing_ok=True)  # The user's own stays.
             if design and design.test_sets:
-                findings.append(_study(folder, given, design, resources))
+                findings.append(study_into(folder, given.fields, design, resources))
             record = _record(folder, output, given, settings, provenance, runtime)
             findings[-1] = attrs.evolve(findings[-1], summary={**findings[-1].summary, **record})
             return publish(folder, f"Experiment {given.path.stem}", findings, runtime)
@@ -108,6 +105,7 @@ def _scan(
     design: Design | None,
     options: ScanOptions,
     resources: Resources,
+    keep_in: Path | None,
 ) -> Findings:
     """With the first method and training set, unless the scan names a model."""
     from shic.workflows.scan import scan_into
@@ -128,33 +126,9 @@ def _scan(
             trial.run()
             (folder / "model.shic").write_bytes(trial.model_file())
             options = attrs.evolve(options, model=folder / "model.shic")
-    return scan_into(folder, options, given.registry, resources.runtime, resources.cache, plan)
-
-
-def _study(folder: Path, given: Experiment, design: Design, resources: Resources) -> Findings:
-    fields = given.fields
-    trials = run_trials(design, fields.training_seeds, resources)
-    outcomes = list(outcomes_of(design, trials, fields.resamples, resources))
-    estimates = [estimate for outcome in outcomes for estimate in outcome.estimates]
-    write_table(folder / "metrics.tsv", metrics_table(estimates))
-    write_table(folder / "paired.tsv", paired_table(estimates))
-    write_table(folder / "calls.tsv", calls_table(outcomes))
-    write_table(folder / "costs.tsv", costs_table(trials), digits=3)
-    write_rows(folder / "scores.tsv", score_rows(outcomes, resources.runtime.seed), _SCORE_DIGITS)
-    for entrant in design.saved:
-        path = folder / "model.shic"
-        if path.exists():
-            path = folder / "models" / f"{file_stem(entrant.name)}.shic"
-            path.parent.mkdir(exist_ok=True)
-        path.write_bytes(trials[entrant][0].model_file())
-    counts = {
-        "training_replicates": {
-            one.name: trials[one][0].costs()["training_replicates"] for one in trials
-        },
-        "test_replicates": {outcome.test.name: len(outcome.labels) for outcome in outcomes},
-    }
-    sections = list(study_sections(fields.description, design, outcomes, trials))
-    return Findings(study_headline(outcomes), sections, {"counts": counts})
+    return scan_into(
+        folder, options, given.registry, resources.runtime, resources.cache, keep_in, plan
+    )
 
 
 def _record(

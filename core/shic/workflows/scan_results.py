@@ -14,7 +14,6 @@ from shic.base.yaml_file import yaml_text
 from shic.calls import tables
 from shic.calls.candidates import Candidate, rank_peaks
 from shic.calls.windows import Calls
-from shic.components.choice import Choice
 from shic.files import Genes, Genome
 from shic.pipeline.model import Model
 from shic.report import scan_charts, scan_sections
@@ -38,15 +37,7 @@ def write_experiment(
         "seed": runtime.seed,
         **({"plugins": plugins} if plugins else {}),
         "simulation": model.assumptions.simulations,
-        "methods": [
-            {
-                "name": method.name,
-                "classifier": Choice.of(method.classifier),
-                "statistics": [Choice.of(one) for one in method.statistics],
-                "classes": [Choice.of(one) for one in method.classes],
-                "replicates": method.replicates_given(plan.replicates),
-            }
-        ],
+        "methods": [method.as_setting() | {"replicates": method.replicates_given(plan.replicates)}],
         "scan": {key: given[key] for key in given if key in kept and given[key] != unset[key]},
     }
     header = "# The settings of this scan. Edit them, then: shic run experiment.yaml -o FOLDER\n"

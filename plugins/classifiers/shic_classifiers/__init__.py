@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 
 from shic import Classifier, hookimpl
-from shic_classifiers import default, rivals
+from shic_classifiers import rivals
 from shic_classifiers.any_sklearn import SKLEARN
+from shic_classifiers.default import DEFAULT
 from shic_classifiers.paper import SHIC
 
 
 @hookimpl
 def shic_classifiers() -> Iterator[Classifier]:
     yield SHIC
-    yield from default.CLASSIFIERS
+    yield DEFAULT
     yield from rivals.CLASSIFIERS
     yield SKLEARN

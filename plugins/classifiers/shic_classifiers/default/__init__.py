@@ -36,4 +36,3 @@ DEFAULT = Classifier(
     replicates=3000,
     **built_by("default.estimator:Ensemble"),
 )
-CLASSIFIERS = (DEFAULT,)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import shic
 
-TOY = Path(__file__).with_name("study_toy.py")
+TOY = Path(__file__).with_name("toy_plugin.py")
 
 BASE = """\
 seed: 3
@@ -51,4 +51,4 @@ def metrics(folder):
 
 def without_figures(monkeypatch):
     """Drawing takes far longer than a toy study."""
-    monkeypatch.setattr("shic.workflows.run.study_sections", lambda *given: [])
+    monkeypatch.setattr("shic.workflows.study.study_sections", lambda *given: [])

@@ -64,7 +64,7 @@ class Toy:
         self.traces = folder / "traces"
         self.gate = self.traces / "gate"
         self.traces.mkdir()
-        self.plugin.write_text(Path(__file__).with_name("open_toy.py").read_text())
+        self.plugin.write_text(Path(__file__).with_name("traced_plugin.py").read_text())
         self.experiment.write_text(_EXPERIMENT.format(replicates=replicates))
         monkeypatch.setenv("TOY_TRACE", str(self.traces))
 
