@@ -20,7 +20,8 @@ from shic.base.runtime import Runtime
 from shic.components.code_hash import package_hash, value_hash
 from shic.data.intervals import Intervals
 from shic.files.calls import Calls, Tally
-from shic.files.records import Decoder, Fate, Records, ancestral_letters
+from shic.files.fates import Fate
+from shic.files.records import Decoder, Records, ancestral_letters
 from shic.files.spans import Span, contig_key
 from shic.files.spool import Spool, Stored
 from shic.files.vcf import Run, VcfFile

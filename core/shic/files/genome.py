@@ -12,17 +12,16 @@ from typing import Any
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
 
-from shic.base.errors import ShicError
 from shic.base.runtime import Runtime
 from shic.files.calls import Tally
 from shic.files.contig import Contig
+from shic.files.fates import Fate, check_dropped, dropped_by_reason, listed_reasons, require_snps
 from shic.files.gather import Gatherer, Piece, extent
 from shic.files.mode import Mode, describe
 from shic.files.options import ReadOptions
 from shic.files.panels import choose_samples
-from shic.files.records import REASONS, Decoder, Fate
+from shic.files.records import Decoder
 from shic.files.side_files import SideFiles
 from shic.files.sites import Built, ContigBuilder, Draft
 from shic.files.spans import Span
@@ -31,19 +30,6 @@ from shic.files.streams import expecting_text
 from shic.files.vcf import VcfFile
 
 _BATCHES_PER_TASK = 1000
-_MUCH_DROPPED = 0.2
-# An unrelated sequence matches neither allele at half of the SNPs.
-_MOST_MISMATCHED = 0.35
-_SNPS_TO_JUDGE_ANCESTOR = 100
-_ADVICE = {
-    Fate.MISSING: "Leave out the worst samples, or raise --max-missing.",
-    Fate.NO_ANCESTRAL: "With --folded they are kept.",
-    Fate.OTHER_ANCESTRAL: "Check the ancestral alleles, or give --folded.",
-    Fate.FAILED_FILTER: "Only records whose FILTER is PASS or '.' are used.",
-    Fate.REPEATED: "If records are duplicated, remove them with 'bcftools norm -d exact'.",
-    Fate.NO_GENOTYPES: "Call genotypes (FORMAT/GT) first.",
-    Fate.POLYPLOID: "Choose the haploid and diploid samples with --samples.",
-}
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -93,7 +79,7 @@ def _read(
     pieces = (gatherer.kept_in(keep_in) if keep_in and vcf.is_large else gatherer).gather(runtime)
     every_piece = [piece for group in pieces.values() for piece in group]
     counts = sum((piece.fates for piece in every_piece), np.zeros(len(Fate), np.int64))
-    _require_snps(vcf.path, counts, options)
+    require_snps(vcf.path, counts, options.region)
     evidence = sum((piece.evidence for piece in every_piece), Counter[str]())
     mode = Mode(vcf.samples, _tally(vcf, every_piece), options, runtime)
     annotated = 2 * evidence["with_ancestral"] > counts[Fate.SNP]
@@ -139,8 +125,8 @@ def _genome(
 ) -> Genome:
     contigs, fates = zip(*built, strict=True)
     counts = np.sum(fates, axis=0)
-    _require_snps(path, counts, options)
-    _check_dropped(counts, runtime)
+    require_snps(path, counts, options.region)
+    check_dropped(counts, runtime)
     genome = Genome(
         contigs=contigs,
         polarised=contigs[0].polarised,
@@ -150,7 +136,7 @@ def _genome(
         counts={
             "records": int(counts.sum()),
             "used": int(counts[Fate.SNP]),
-            "dropped": _dropped(counts),
+            "dropped": dropped_by_reason(counts),
         },
     )
     _tell(genome, options, runtime)
@@ -173,51 +159,9 @@ def _is_all_sites(evidence: Counter[str], options: ReadOptions) -> bool:
     )
 
 
-def _dropped(counts: NDArray[np.int64]) -> dict[str, int]:
-    commonest_first = sorted(REASONS, key=lambda fate: -counts[fate])
-    return {REASONS[fate]: int(counts[fate]) for fate in commonest_first if counts[fate]}
-
-
-def _reasons(dropped: dict[str, int]) -> str:
-    return "; ".join(f"{reason}: {count:,}" for reason, count in dropped.items())
-
-
-def _require_snps(path: Path, counts: NDArray[np.int64], options: ReadOptions) -> None:
-    place = f" in the region {options.region}" if options.region else ""
-    if not counts.any():
-        raise ShicError(f"{path} has no records{place}. Give a file and region with SNPs.")
-    if not counts[Fate.SNP]:
-        commonest = Fate(int(counts.argmax()))
-        advice = _ADVICE.get(commonest, "Give SNPs that vary among the samples and pass the mask.")
-        raise ShicError(
-            f"None of the {counts.sum():,} records of {path}{place} is a usable SNP "
-            f"({_reasons(_dropped(counts))}). {advice}"
-        )
-
-
-def _check_dropped(counts: NDArray[np.int64], runtime: Runtime) -> None:
-    used, mismatched = counts[Fate.SNP], counts[Fate.OTHER_ANCESTRAL]
-    judged = used + mismatched
-    if judged >= _SNPS_TO_JUDGE_ANCESTOR and mismatched > _MOST_MISMATCHED * judged:
-        raise ShicError(
-            f"The ancestral base is neither allele at {mismatched / judged:.0%} of SNPs, so it is "
-            "not aligned with the VCF. Give one in the VCF's coordinates, or give --folded."
-        )
-    for fate, advice in _ADVICE.items():
-        # These reasons are found before it is known whether a record would have been a SNP.
-        among_all = fate in (Fate.MISSING, Fate.FAILED_FILTER, Fate.NO_GENOTYPES, Fate.POLYPLOID)
-        total = used + counts[fate] + among_all * counts[Fate.INVARIANT]
-        if counts[fate] > _MUCH_DROPPED * total:
-            runtime.warn(
-                f"dropped_{fate.name.lower()}",
-                f"{counts[fate]:,} records ({counts[fate] / total:.0%} of those otherwise usable) "
-                f"were dropped for this reason: {REASONS[fate]}. {advice}",
-            )
-
-
 def _tell(genome: Genome, options: ReadOptions, runtime: Runtime) -> None:
     counts = genome.counts
-    dropped = f" ({_reasons(counts['dropped'])})" if counts["dropped"] else ""
+    dropped = f" ({listed_reasons(counts['dropped'])})" if counts["dropped"] else ""
     runtime.tell(
         f"Read {len(genome.contigs[0].samples):,} samples as {genome.mode}. Using "
         f"{counts['used']:,} SNPs of {counts['records']:,} records{dropped}."

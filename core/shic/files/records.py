@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from enum import IntEnum
 from functools import lru_cache
 from typing import Any
 
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 from shic.base.errors import ShicError
 from shic.data.genotypes import count_bits, pack_bits
 from shic.files.calls import Calls, first_bits, in_both, in_one, on_both
+from shic.files.fates import Fate
 from shic.files.vcf import Run, Variant, VcfFile
 
 # Simulators write alleles as 0 and 1.
@@ -21,40 +21,6 @@ BASES = "ACGT01"
 _MISSING, _ABSENT = -1, -2
 _MOST_ALLELES = 62  # The code of the next would not fit in a byte.
 _ANY_OTHER_ALLELE = ("<*>", "<NON_REF>", "<X>")
-
-
-class Fate(IntEnum):
-    SNP = 0
-    INVARIANT = 1
-    NOT_A_SNP = 2
-    FAILED_FILTER = 3
-    MISSING = 4
-    MANY_ALLELES = 5
-    REPEATED = 6
-    NO_GENOTYPES = 7
-    POLYPLOID = 8
-    UNDECLARED_ALLELE = 9
-    TELOMERE = 10
-    MASKED = 11
-    NO_ANCESTRAL = 12
-    OTHER_ANCESTRAL = 13
-
-
-REASONS = {
-    Fate.INVARIANT: "not variable in the samples",
-    Fate.NOT_A_SNP: "not a SNP",
-    Fate.FAILED_FILTER: "failed a filter",
-    Fate.MISSING: "too many missing calls",
-    Fate.MANY_ALLELES: "more than two alleles",
-    Fate.REPEATED: "several SNPs at one position",
-    Fate.NO_GENOTYPES: "no genotypes",
-    Fate.POLYPLOID: "a call of more than two chromosomes",
-    Fate.UNDECLARED_ALLELE: "a call of an allele that the record lacks",
-    Fate.TELOMERE: "position 0",
-    Fate.MASKED: "masked",
-    Fate.NO_ANCESTRAL: "no ancestral allele",
-    Fate.OTHER_ANCESTRAL: "ancestral base is neither allele",
-}
 
 
 @attrs.frozen(eq=False)

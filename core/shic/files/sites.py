@@ -14,8 +14,8 @@ from shic.data.genotypes import Bits, count_bits
 from shic.data.intervals import Intervals
 from shic.files.calls import Layout, unless_complete
 from shic.files.contig import Contig
+from shic.files.fates import Fate
 from shic.files.gather import Batch, Piece, extent
-from shic.files.records import Fate
 from shic.files.side_files import Annotation
 from shic.files.spool import Spool, StoredArray
 

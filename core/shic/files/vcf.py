@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gzip
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -19,18 +18,16 @@ from numpy.typing import NDArray
 from shic.base.errors import ShicError
 from shic.base.limits import MAX_CHROMOSOMES, check_limit
 from shic.base.progress import with_progress
-from shic.files.streams import GZIP_MAGIC, damaged, open_bytes
+from shic.files.streams import damaged
+from shic.files.vcf_ends import check_end, check_start
 
 Variant = Any
 """A record of cyvcf2."""
-
-BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 
 _CALLS_PER_BLOCK = 500_000
 _RECORDS_PER_BLOCK = 16, 4096
 _PROGRESS_STEPS = 1000
 _LARGE_BYTES = 50_000_000
-_TAIL_BYTES = 1 << 17
 _NUMERIC_KEYS = {"AD", "DP", "GL", "GP", "GQ", "PL", "RGQ"}
 _IMPUTED = re.compile(
     r"^##(FORMAT=<ID=DS,|INFO=<ID=(DR2|IMP|IMPUTED),"
@@ -71,7 +68,7 @@ class VcfFile:
 
     @classmethod
     def inspect(cls, path: Path) -> VcfFile:
-        _check_start(path)
+        check_start(path)
         with closing(_open(path)) as reader:
             header, samples = reader.raw_header, list(reader.samples)
             undeclared = [
@@ -79,7 +76,7 @@ class VcfFile:
             ]
         if not samples:
             raise ShicError(f"{path} has no samples. Give a VCF with genotypes.")
-        _check_end(path, len(samples))
+        check_end(path, len(samples))
         contigs = re.findall(r"(?m)^##contig=<ID=([^,>]+)(?:.*?,length=(\d+))?", header)
         numeric = re.findall(
             r"(?m)^##FORMAT=<ID=(\w+),(?:.*?,)? *Type=(?:Integer|Float)\s*[,>]", header
@@ -206,46 +203,3 @@ def _first_format_keys(reader: Any) -> list[str]:
         for variant in islice(reader, _RECORDS_PER_BLOCK[0]):
             keys.update(variant.FORMAT)
     return sorted(keys & _NUMERIC_KEYS)
-
-
-def _check_start(path: Path) -> None:
-    with open_bytes(path) as stream:
-        opening = stream.read(32)
-    if opening.startswith(b"\xef\xbb\xbf##"):
-        raise ShicError(
-            f"{path} starts with a byte-order mark, which VCF forbids. Save it without."
-        )
-    if not opening.startswith((b"##fileformat=VCF", b"BCF")):
-        raise ShicError(
-            f"{path} is {'not a VCF or BCF file' if opening else 'empty'}. Give one, plain or "
-            "gzipped, whose first line is ##fileformat=VCF."
-        )
-
-
-def _check_end(path: Path, samples: int) -> None:
-    """htslib accepts a file that is cut between two blocks, or within its last line."""
-    with path.open("rb") as stream:
-        opening = stream.read(len(BGZF_END))
-        stream.seek(max(0, path.stat().st_size - _TAIL_BYTES - 100 * samples))
-        tail = stream.read()
-    if opening.startswith(GZIP_MAGIC):
-        if opening[10:16] != BGZF_END[10:16]:
-            return  # Plain gzip has a checksum, which is tested on reading.
-        if not tail.endswith(BGZF_END):
-            raise damaged(path, "its end-of-file marker is missing")
-        tail = _last_blocks(tail)
-    with open_bytes(path) as content:
-        is_text = content.read(2) == b"##"
-    _, whole, last_line = tail.rpartition(b"\n")
-    if is_text and whole and last_line.strip() and not last_line.startswith(b"#"):
-        calls = [cell.partition(b":")[0] for cell in last_line.split(b"\t")[9:]]
-        if len(calls) < samples or len(calls[-1]) < min(map(len, calls[:-1]), default=1):
-            raise damaged(path, "its last line is incomplete")
-
-
-def _last_blocks(tail: bytes) -> bytes:
-    starts = [match.start() for match in re.finditer(re.escape(BGZF_END[:16]), tail)]
-    try:
-        return gzip.decompress(tail[starts[-4:][0] :])
-    except Exception:  # Damage is reported, with its place, when the records are read.
-        return b""

@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from shic.base.errors import ShicError
 from shic.files.spans import ByContig, Span
 from shic.files.streams import open_bytes
-from shic.files.vcf import BGZF_END, Run, Variant, VcfFile
+from shic.files.vcf import Run, Variant, VcfFile
+from shic.files.vcf_ends import BGZF_END
 
 _BYTES_PER_TASK = 2_000_000
 _MOST_TASKS = 256

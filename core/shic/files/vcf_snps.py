@@ -12,8 +12,9 @@ from pathlib import Path
 import numpy as np
 
 from shic.data.intervals import Intervals
+from shic.files.fates import Fate
 from shic.files.probabilities import genotype_probabilities
-from shic.files.records import Decoder, Fate
+from shic.files.records import Decoder
 from shic.files.snps import Request, Snps, contigs_of, extent_of, is_transversion, require_contigs
 from shic.files.spans import Span, contig_key
 from shic.files.vcf import Run, VcfFile
