@@ -1,6 +1,6 @@
 """Whole commands by the clock: start-up, a second core, and a scan at ten times the length.
 
-Run it on a quiet machine. It needs htslib's bgzip and tabix, and a few minutes.
+Run it on a quiet machine. It needs htslib's bgzip and tabix, 2 GB of disk and about 15 minutes.
 """
 
 import os
@@ -17,8 +17,8 @@ import numpy as np
 import shic
 from shic.files import vcf_text
 
-DIPLOIDS = 1000
 PIECE = 5_000_000
+CONTIG = 100_000_000
 EXPERIMENT = """
 simulation: {mutation_rate: 2.4e-8, recombination_rate: 2e-8}
 methods: [shic]
@@ -40,29 +40,42 @@ def timed(*arguments):
     return time.perf_counter() - began, usage.ru_maxrss / per_megabyte
 
 
-def write_genome(path, pieces):
-    """One long contig that repeats a simulated piece."""
+def write_genome(path, megabases, diploids):
+    """Contigs of up to 100 Mb, which repeat a simulated piece."""
     simulator = shic.Registry().get(shic.Simulator, "builtin")
-    priors = shic.Priors(window=PIECE, subwindows=1, chromosomes=2 * DIPLOIDS)
+    priors = shic.Priors(window=PIECE, subwindows=1, chromosomes=2 * diploids)
     piece = simulator.call(simulator.simulate, priors.draw_neutral(np.random.default_rng(1)), 1)
-    piece = attrs.evolve(piece, samples=shic.Samples.numbered((2,) * DIPLOIDS), end=PIECE * pieces)
+    length = min(megabases * 1_000_000, CONTIG)
+    piece = attrs.evolve(piece, samples=shic.Samples.numbered((2,) * diploids), end=length)
     lines = vcf_text({"1": piece}).encode().splitlines(keepends=True)
     records = [line.split(b"\t", 2) for line in lines if line[:1] != b"#"]
     with path.open("wb") as stream:
-        bgzip = subprocess.Popen(["bgzip", "-l", "2"], stdin=subprocess.PIPE, stdout=stream)
+        bgzip = subprocess.Popen(["bgzip", "-l2", "-@2"], stdin=subprocess.PIPE, stdout=stream)
         bgzip.stdin.writelines(line for line in lines if line[:1] == b"#")
-        for offset in range(0, PIECE * pieces, PIECE):
+        for start in range(0, megabases * 1_000_000, PIECE):
+            contig, offset = divmod(start, CONTIG)
             bgzip.stdin.writelines(
-                b"1\t%d\t%s" % (int(at) + offset, rest) for _, at, rest in records
+                b"%d\t%d\t%s" % (contig + 1, int(at) + offset, rest) for _, at, rest in records
             )
         bgzip.communicate()
     subprocess.run(["tabix", "-p", "vcf", path], check=True)
 
 
-def report(name, one, two):
+def genome(folder, megabases, diploids):
+    # In a process of its own, or each command would inherit this one's peak memory.
+    path = folder / f"{megabases}-{diploids}.vcf.gz"
+    subprocess.run([sys.executable, __file__, path, str(megabases), str(diploids)], check=True)
+    return path
+
+
+def compare(name, folder, *arguments):
+    """Each run has an output folder of its own, so that none finds another's batches."""
+    outputs = [tempfile.mkdtemp(dir=folder) for _ in range(2)]
+    one, two = (timed(*arguments, "-o", outputs[jobs - 1], "--jobs", jobs) for jobs in (1, 2))
     print(
         f"{name}: {one[0]:.1f} s and {one[1]:.0f} MB on one core, {two[0]:.1f} s and "
-        f"{two[1]:.0f} MB on two: {one[0] / two[0]:.2f} times as fast"
+        f"{two[1]:.0f} MB on two: {one[0] / two[0]:.2f} times as fast",
+        flush=True,
     )
 
 
@@ -71,26 +84,22 @@ def main(folder):
     study = folder / "study.yaml"
     study.write_text(EXPERIMENT)
     timed("run", study, "--set", "training_sets.train.replicates=10", "-o", folder / "compile")
-    report(
-        "5,500 replicates, simulated and classified",
-        *(timed("run", study, "-o", folder / f"study{n}", "--jobs", n) for n in (1, 2)),
-    )
+    compare("5,500 replicates, simulated and classified", folder, "run", study)
     if not (shutil.which("bgzip") and shutil.which("tabix")):
         print("bgzip or tabix is not installed, so the scans are skipped.")
         return
-    short, long, model = folder / "short.vcf.gz", folder / "long.vcf.gz", folder / "model.shic"
-    for path, pieces in ((short, 2), (long, 20)):
-        # In a process of its own, or each command would inherit this one's peak memory.
-        subprocess.run([sys.executable, __file__, path, str(pieces)], check=True)
-    timed("scan", short, "-o", folder, "--replicates", 20, "--window", 1_100_000)
-    for name, path in (("10 Mb", short), ("100 Mb", long)):
-        scan = ("scan", path, "--model", model, "-o", folder / "scan", "--jobs")
-        report(f"Scan of {name}, {DIPLOIDS:,} diploids", timed(*scan, 1), timed(*scan, 2))
+    timed("scan", genome(folder, 10, 1000), "-o", folder, "--replicates", 20, "--window", 1_100_000)
+    for megabases in (10, 100, 1000):
+        scan = "scan", genome(folder, megabases, 1000), "--model", folder / "model.shic"
+        compare(f"Scan of {megabases:,} Mb, 1,000 diploids, with a saved model", folder, *scan)
+    compare(
+        "Scan of 100 Mb, 50 diploids, with no settings", folder, "scan", genome(folder, 100, 50)
+    )
 
 
 if __name__ == "__main__":
     if len(sys.argv) > 1:
-        write_genome(Path(sys.argv[1]), int(sys.argv[2]))
+        write_genome(Path(sys.argv[1]), *map(int, sys.argv[2:]))
     else:
         with tempfile.TemporaryDirectory() as scratch:
             main(Path(scratch))
