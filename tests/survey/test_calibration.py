@@ -13,7 +13,7 @@ import pytest
 import shic
 from shic.files import read_genetic_map, read_masks, write_vcf
 from support.background_selection import WINDOW, background_selection
-from support.survey_genomes import Species, write_side_files
+from support.species_genomes import Species, write_side_files
 
 pytestmark = pytest.mark.slow
 
@@ -93,7 +93,6 @@ def write_constrained(folder, windows):
     write_vcf(folder / "genome.vcf", {f"c{index}": one for index, one in enumerate(windows)})
 
 
-@pytest.mark.xfail(reason="background selection is not simulated", raises=AssertionError)
 def test_background_selection(tmp_path):
     """The worst case: the central subwindow of every contig is half constrained."""
     slim = shutil.which("slim") or pytest.skip("SLiM is not on PATH")

@@ -10,7 +10,7 @@ import pytest
 
 import shic
 from shic.survey.history import History
-from support.survey_genomes import HISTORIES, SIZE, Species, fit_contigs, write_side_files
+from support.species_genomes import HISTORIES, SIZE, Species, fit_contigs, write_side_files
 
 SMALL = Species(individuals=12, length=110_000, mutation_rate=2e-8, recombination_rate=2e-8)
 THETA = RHO = 88

@@ -12,7 +12,7 @@ from shic.survey.dispersion import components, updated_variances
 from shic.survey.history import BranchLengths, History
 from shic.survey.selection import age_prior, strength_prior
 from shic.survey.spectrum import Bins, Response
-from support.survey_genomes import HISTORIES
+from support.species_genomes import HISTORIES
 
 CONSTANT = History(np.zeros(1), np.ones(1))
 

@@ -7,7 +7,7 @@ from shic.files import write_vcf
 from shic.workflows.scan_models import fitting_for, plan_training
 from shic.workflows.scan_options import ScanOptions
 from support.scanning import summary_of
-from support.survey_genomes import Species
+from support.species_genomes import Species
 
 
 @pytest.mark.parametrize(

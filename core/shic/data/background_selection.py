@@ -9,15 +9,16 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from shic.data.distributions import LogUniform
 from shic.data.rate_profiles import CELLS
 
-DEEPEST = 1.5
+_DEEPEST = 1.5
 """As -ln B, where B is the share of diversity that is left."""
 _VALLEYS = 2
 _CENTRES = -0.1, 1.1
-_HALF_WIDTHS = 0.03, 0.2
+_LOG_HALF_WIDTHS = np.log([0.03, 0.2])
 """As shares of a window: those of the sweeps that a valley could be taken for."""
-_SPARED_FREQUENCIES = 0.01, 0.25
+_SPARED_FREQUENCY = LogUniform(0.01, 0.25)
 _CONSTRAINED_SHARE = 0.1
 _WEAKEST_SELECTION = 20
 """As 4Nhs. Weaker selection than this yields to drift, and takes away less."""
@@ -29,7 +30,7 @@ def deepest_valley(theta: float, rho: float) -> float:
     With t = hs, a site at r Morgans adds u t / (t + r)², which sums to U / (t + R / 2).
     """
     mutations, crossovers = _CONSTRAINED_SHARE * theta, _CONSTRAINED_SHARE * rho
-    return min(mutations / (_WEAKEST_SELECTION + crossovers / 2), DEEPEST)
+    return min(mutations / (_WEAKEST_SELECTION + crossovers / 2), _DEEPEST)
 
 
 @attrs.frozen(eq=False)
@@ -43,10 +44,10 @@ class Valleys:
     def draw(cls, rng: np.random.Generator, deepest: float) -> Valleys:
         count = rng.poisson(_VALLEYS)
         centres = rng.uniform(*_CENTRES, (count, 1))
-        half_widths = np.exp(rng.uniform(*np.log(_HALF_WIDTHS), (count, 1)))
+        half_widths = np.exp(rng.uniform(_LOG_HALF_WIDTHS[0], _LOG_HALF_WIDTHS[1], (count, 1)))
         distances = ((np.arange(CELLS) + 0.5) / CELLS - centres) / half_widths
         losses = rng.uniform(0, deepest, count) @ (1 / (1 + distances**2))
-        return cls(losses - np.median(losses), np.exp(rng.uniform(*np.log(_SPARED_FREQUENCIES))))
+        return cls(losses - np.median(losses), _SPARED_FREQUENCY.draw(rng))
 
     @property
     def peak(self) -> float:

@@ -21,7 +21,7 @@ from shic.pipeline.cache import Cache, cache_until_finished
 from shic.pipeline.model import Model
 from shic.pipeline.model_file import load_model, save_model
 from shic.survey.fit import Fit
-from shic.workflows import scan_models
+from shic.workflows import saved_models, scan_models
 from shic.workflows.common import split_options, warn_of_broken_plugins
 from shic.workflows.results import Findings, Results, publish
 from shic.workflows.scan_models import TrainingPlan
@@ -56,7 +56,7 @@ def scan_into(
     genes = read_genes(options.genes) if options.genes else None
     if options.model:
         model = load_model(options.model, registry, runtime.jobs)
-        reading = scan_models.reading_for(model, options)
+        reading = saved_models.reading_for(model, options)
         with read_genome(options.vcf, reading, runtime, keep_in) as genome:
             groups = [_call(genome, _fitting_contigs(genome, model, runtime), model, runtime)]
             return write_results(folder, genome, groups, None, genes, options, runtime)
@@ -104,7 +104,7 @@ def _train(
 def _fitting_contigs(genome: Genome, model: Model, runtime: Runtime) -> list[Contig]:
     fitting, refused = [], []
     for contigs in scan_models.ploidy_groups(genome):
-        if why := scan_models.mismatch(model, contigs[0].samples, genome.polarised):
+        if why := saved_models.mismatch(model, contigs[0].samples, genome.polarised):
             refused.append((contigs, f"{why}, or leave out the model to train one for these data."))
         else:
             fitting += contigs

@@ -1,14 +1,12 @@
-"""The models of a scan: trained to fit the data, or saved and checked against them."""
+"""The models of a scan, trained to fit the data."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import attrs
 
-from shic.base.errors import ShicError
-from shic.base.options import plain_settings
 from shic.base.runtime import Runtime
 from shic.calls.tiling import tile_contigs
 from shic.calls.windows import require_callable_windows
@@ -19,7 +17,7 @@ from shic.data.distributions import Uniform
 from shic.data.genotypes import Samples
 from shic.data.imperfections import Imperfections
 from shic.data.priors import Priors
-from shic.files import Contig, Genome, ReadOptions
+from shic.files import Contig, Genome
 from shic.pipeline.cache import Cache
 from shic.pipeline.method import Method, MethodChoice, MethodFields
 from shic.pipeline.model import Model
@@ -150,49 +148,3 @@ def _with_ongoing_sweeps(priors: Priors, plan: TrainingPlan, share: float | None
         ongoing_share=_ONGOING_SHARE if share is None else share,
         final_frequency=Uniform(least, _MOST_FREQUENCY),
     )
-
-
-def reading_for(model: Model, options: ScanOptions) -> ReadOptions:
-    """Read the data as the model was trained to see them, whatever else the file holds."""
-    window = options.fitting.window
-    if window and abs(window - model.features.window) > model.features.subwindows / 2:
-        raise ShicError(
-            f"The model was trained on windows of {model.features.window:,} bases, not {window:,}. "
-            "Leave out the window, or leave out the model to train a new one."
-        )
-    if unused := _training_options(options):
-        raise ShicError(
-            f"A saved model has already fixed these: {', '.join(unused)}. Leave them out, or leave "
-            "out the model to train a new one."
-        )
-    reading = options.reading
-    return attrs.evolve(
-        reading,
-        folded=reading.folded or not model.assumptions.polarised,
-        phase=reading.phase if model.assumptions.phased else "unphased",
-    )
-
-
-def _training_options(options: ScanOptions) -> list[str]:
-    defaults: Mapping[str, object] = plain_settings(FitOptions())
-    given = plain_settings(options.fitting)
-    changed = [key for key in given if key != "window" and given[key] != defaults[key]]
-    own = ("method", "classes", "ongoing_share", "simulator", "replicates", "null_replicates")
-    return changed + [key for key in own if getattr(options, key) not in (None, ())]
-
-
-def mismatch(model: Model, samples: Samples, polarised: bool) -> str | None:
-    """Why the model cannot be used on such data, with a remedy other than training anew."""
-    assumed = model.assumptions
-    if assumed.phased and not samples.phased:
-        return "it needs phased data, and these are unphased. Phase them"
-    if assumed.polarised and not polarised:
-        return "it needs ancestral alleles, and these data have none. Give --ancestral"
-    if assumed.chromosomes != samples.chromosomes:
-        return (
-            f"it was trained on {assumed.chromosomes} chromosomes, and the sample has "
-            f"{samples.chromosomes}. Choose {assumed.chromosomes} with --samples"
-        )
-    if not assumed.phased and assumed.ploidies != tuple(sorted(samples.ploidies.tolist())):
-        return "it was trained on individuals of other ploidies. Choose like ones with --samples"
-    return None
