@@ -5,18 +5,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from shic_simulators.coalescent.clades import new_clade
 from shic_simulators.coalescent.lineages import (
     add_sample,
     coalesce,
     draw_background,
     move,
-    reach,
     recombine,
+    set_site,
 )
-from shic_simulators.coalescent.material import new_clade
 from shic_simulators.coalescent.workspace import Workspace
-from shic_simulators.compiled import entry_point, exponential, helper, inlined, uniform
+from shic_simulators.compiled import Record, entry_point, helper, inlined
 from shic_simulators.history import Floats, History
+from shic_simulators.random_numbers import exponential, uniform
 
 
 class Allele(NamedTuple):
@@ -54,8 +55,9 @@ def trace_ancestry(
     """
     state = work.state
     state.until_mutation = exponential(state)
+    set_site(work, np.inf, -np.inf)
     for _ in range(state.chromosomes):
-        new_clade(work, 1.0, np.int64(1), np.int64(0), np.int64(0))
+        new_clade(work, 1.0, np.uint32(1), np.uint32(0), np.uint32(0))
     step = allele_step = sampled = np.int64(0)
     while sampled < state.chromosomes or state.lineages > 0:
         while allele.ends[allele_step] <= state.age:
@@ -79,46 +81,46 @@ def trace_ancestry(
 @helper
 def _run_until(work: Workspace, end: float, routes: Floats) -> None:
     state = work.state
+    per_reach = state.crossover_rate * state.place_per_reach
     while state.lineages > 0:
-        crossovers = total = state.crossover_rate * state.reach
+        total = 0.0
         for pool in range(len(work.pools)):
-            total += _pool_rate(work, pool)
+            crossovers, coalescences, departures = _event_rates(work.pools[pool], per_reach)
+            total += crossovers + (coalescences + departures)
         state.age += exponential(state) / total
         if not state.age < end:
             break
-        dart = uniform(state) * total - crossovers
-        if dart < 0:
-            recombine(work)
-            continue
+        dart = uniform(state) * total
         for pool in range(len(work.pools)):
-            rate, size = _pool_rate(work, pool), work.pools[pool].size
-            if dart < rate:
-                if dart < size * work.pools[pool].leaving_rate:
-                    _send(work, work.members[pool, int(uniform(state) * size)], routes)
-                else:
-                    coalesce(work, pool)
-                break
-            dart -= rate
+            crossovers, coalescences, departures = _event_rates(work.pools[pool], per_reach)
+            if (dart := dart - crossovers) < 0:
+                recombine(work, pool)
+            elif (dart := dart - coalescences) < 0:
+                coalesce(work, pool)
+            elif (dart := dart - departures) < 0:
+                _send(work, pool, np.uint32(uniform(state) * work.pools[pool].size), routes)
+            else:
+                continue
+            break
     state.age = end
 
 
 @inlined
-def _pool_rate(work: Workspace, index: int) -> float:
-    pool = work.pools[index]
-    return pool.size * (pool.leaving_rate + (pool.size - 1) * 0.5 * pool.pair_rate)
+def _event_rates(pool: Record, per_reach: float) -> tuple[float, float, float]:
+    pairs = pool.size * (pool.size - 1) // 2
+    return pool.reach * per_reach, pairs * pool.pair_rate, pool.size * pool.leaving_rate
 
 
 @helper
-def _send(work: Workspace, index: np.uint32, routes: Floats) -> None:
+def _send(work: Workspace, origin: int, slot: np.uint32, routes: Floats) -> None:
     """Move a lineage along one of its pool's routes, chosen by weight."""
-    origin = chosen = np.int64(work.lineages[index].pool)
-    total = 0.0
+    chosen, total = origin, 0.0
     for pool in range(len(work.pools)):
         weight = routes[origin, pool]
         total += weight
         if weight > 0 and uniform(work.state) * total <= weight:
-            chosen = np.int64(pool)
-    move(work, np.int64(index), chosen)
+            chosen = pool
+    move(work, origin, slot, chosen)
 
 
 @helper
@@ -131,9 +133,7 @@ def _set_frequencies(work: Workspace, frequencies: Floats, place: float) -> None
         polymorphic |= 0 < frequencies[deme] < 1
     low, high = (place, place) if polymorphic else (np.inf, -np.inf)
     if low != state.site_low or high != state.site_high:
-        state.site_low, state.site_high, state.reach = low, high, 0.0
-        for index in range(state.lineages):
-            state.reach += reach(state, work.lineages[index])
+        set_site(work, low, high)
 
 
 @helper
@@ -156,8 +156,11 @@ def _mix(work: Workspace, ancestry: Floats, routes: Floats) -> None:
             # No source has this background, so the lineage will be stranded wherever it goes.
             for source in range(len(ancestry)):
                 routes[pool, 2 * source + pool % 2] = ancestry[pool // 2, source]
-    for index in range(work.state.lineages):
-        _send(work, np.uint32(index), routes)
+        work.pools[pool].size_before_mixing = work.pools[pool].size
+    for pool in range(len(work.pools)):
+        # From the last, so that only newcomers and those already sent change their slots.
+        for slot in range(work.pools[pool].size_before_mixing - 1, -1, -1):
+            _send(work, pool, np.uint32(slot), routes)
 
 
 @helper
@@ -187,11 +190,11 @@ def _rescue_stranded(work: Workspace, routes: Floats, single_origin: bool, at_or
         pool = work.pools[index]
         while pool.share == 0 and pool.size > 0:
             if pool.leaving_rate > 0:
-                _send(work, work.members[index, 0], routes)
+                _send(work, index, np.uint32(0), routes)
             elif single_origin and index % 2 and pool.size > 1:
                 coalesce(work, index)
             else:
-                move(work, np.int64(work.members[index, 0]), index ^ 1)
+                move(work, index, np.uint32(0), index ^ 1)
 
 
 @inlined
@@ -201,4 +204,4 @@ def _gather_carriers(work: Workspace) -> None:
         if work.pools[home].size == 0:
             home = pool
         while pool != home and work.pools[pool].size > 0:
-            move(work, np.int64(work.members[pool, 0]), home)
+            move(work, pool, np.uint32(0), home)

@@ -2,15 +2,25 @@
 
 import numpy as np
 
-from shic_simulators.coalescent.material import cut, merge, new_block
-from shic_simulators.coalescent.workspace import NO_BLOCK, BufferFull, Workspace
-from shic_simulators.compiled import STREAM_STEP, Record, helper, inlined, uniform, uniform_at
+from shic_simulators.coalescent.material import Material, cut, merge, new_block
+from shic_simulators.coalescent.workspace import NO_NODE, BufferFull, Workspace
+from shic_simulators.compiled import Record, helper, inlined
+from shic_simulators.random_numbers import scaled_below, two_uint32, uniform
+
+_LONGEST_REACH = 2.0**32 - 1
 
 
-@inlined
-def reach(state: Record, lineage: Record) -> float:
-    """The stretch in which a crossover matters: the span, drawn out to a polymorphic site."""
-    return max(lineage.right, state.site_high) - min(lineage.left, state.site_low)
+@helper
+def set_site(work: Workspace, low: float, high: float) -> None:
+    """Measure every reach again, for a site that has become polymorphic or ceased to be."""
+    state = work.state
+    state.site_low, state.site_high = low, high
+    state.reach_per_place = _LONGEST_REACH / (max(high, 1.0) - min(low, 0.0))
+    state.place_per_reach = 1 / state.reach_per_place
+    for pool in range(len(work.pools)):
+        for slot in range(work.pools[pool].size):
+            lineage = work.lineages[pool, slot]
+            _set_material(work, pool, lineage, _material(lineage))
 
 
 @inlined
@@ -21,112 +31,96 @@ def draw_background(work: Workspace, deme: int) -> int:
 
 @helper
 def add_sample(work: Workspace, chromosome: int, pool: int) -> None:
-    block = new_block(work, 0.0, 1.0, chromosome)
     work.clades[chromosome].birth = work.state.age
-    lineage = _add(work, pool)
-    lineage.head, lineage.tail, lineage.left, lineage.right = block, block, 0.0, 1.0
-    work.state.reach += reach(work.state, lineage)
+    _add(work, pool, new_block(work, 0.0, 1.0, np.uint32(chromosome)))
 
 
 @inlined
-def move(work: Workspace, index: int, pool: int) -> None:
-    _leave_pool(work, index)
-    _join_pool(work, index, pool)
+def move(work: Workspace, pool: int, slot: np.uint32, destination: int) -> None:
+    _add(work, destination, _remove(work, pool, slot))
 
 
 @inlined
 def coalesce(work: Workspace, pool: int) -> None:
     """Merge two lineages of the pool, chosen at random."""
-    state, size = work.state, work.pools[pool].size
-    first, second = int(uniform(state) * size), int(uniform(state) * (size - 1))
-    second += second >= first
-    kept, gone = np.int64(work.members[pool, first]), np.int64(work.members[pool, second])
-    if gone < kept:
-        kept, gone = gone, kept  # Removing the later one leaves the earlier in its place.
-    lineage = work.lineages[kept]
-    state.reach -= reach(state, lineage)
-    merge(work, lineage, work.lineages[gone])
-    state.reach += reach(state, lineage)
-    _remove(work, gone)
-    if lineage.head == NO_BLOCK:
-        _remove(work, kept)
+    first, second = two_uint32(work.state)
+    gone = _remove(work, pool, scaled_below(first, work.pools[pool].size))
+    slot = scaled_below(second, work.pools[pool].size)
+    kept = work.lineages[pool, slot]
+    merged = merge(work, gone, _material(kept))
+    if merged.root == NO_NODE:
+        _remove(work, pool, slot)
+    else:
+        _set_material(work, pool, kept, merged)
 
 
 @inlined
-def recombine(work: Workspace) -> None:
-    """A crossover. What it parts from the selected site draws a new background."""
+def recombine(work: Workspace, pool: int) -> None:
+    """A crossover. What it parts from a polymorphic site draws a new background."""
     state = work.state
-    index, place = _draw_crossover(work)
-    lineage = work.lineages[index]
-    drawn = draw_background(work, lineage.pool // 2)
-    if not lineage.left < place < lineage.right:
-        move(work, index, drawn)
-        return
-    state.reach -= reach(state, lineage)
-    parted = _add(work, np.int64(lineage.pool))
-    cut(work, lineage, place, parted)
-    state.reach += reach(state, lineage) + reach(state, parted)
-    if drawn != lineage.pool:
-        move(work, index if place < state.site_high else state.lineages - 1, drawn)
+    parted, place = _draw_crossover(work, pool)
+    lineage = work.lineages[pool, parted]
+    if lineage.left < place < lineage.right:
+        before, after = cut(work, _material(lineage), place)
+        _set_material(work, pool, lineage, before)
+        _add(work, pool, after)
+        if place > state.site_high:
+            parted = np.uint32(work.pools[pool].size - 1)
+    if state.site_low == state.site_high:
+        move(work, pool, parted, draw_background(work, pool // 2))
 
 
 @inlined
-def _draw_crossover(work: Workspace) -> tuple[int, float]:
-    """Throw darts at all lineages until one lands within reach.
+def _draw_crossover(work: Workspace, pool: int) -> tuple[np.uint32, float]:
+    """A slot and a place. Darts are thrown at the pool's lineages until one lands within reach.
 
-    About one in ten does, which is cheaper than keeping a search tree of spans up to date.
+    About one in ten does, which is cheaper than keeping a search tree of reaches up to date.
     """
-    state = work.state
-    site_low, site_high, counter = state.site_low, state.site_high, state.counter
-    start, end = min(0.0, site_low), max(1.0, site_high)
+    state, size = work.state, work.pools[pool].size
     while True:
-        counter += STREAM_STEP
-        dart = uniform_at(counter) * state.lineages
-        index = int(dart)
-        place = start + (dart - index) * (end - start)
-        lineage = work.lineages[np.uint64(index)]
-        low, high = min(lineage.left, site_low), max(lineage.right, site_high)
-        if (place - low) * (high - place) > 0:
-            state.counter = counter
-            return index, place
+        drawn, offset = two_uint32(state)
+        slot = scaled_below(drawn, size)
+        lineage = work.lineages[pool, slot]
+        if offset < lineage.reach:
+            return slot, min(lineage.left, state.site_low) + offset * state.place_per_reach
 
 
 @inlined
-def _add(work: Workspace, pool: int) -> Record:
-    """A new lineage, whose material is yet to be set."""
-    index = work.state.lineages
-    if index == len(work.lineages):
-        raise BufferFull("lineages")
-    work.state.lineages += 1
-    _join_pool(work, index, pool)
-    return work.lineages[index]
+def _material(lineage: Record) -> Material:
+    return Material(lineage.root, lineage.left, lineage.right)
 
 
 @inlined
-def _remove(work: Workspace, index: int) -> None:
+def _set_material(work: Workspace, pool: int, lineage: Record, material: Material) -> None:
     state = work.state
-    state.reach -= reach(state, work.lineages[index])
-    _leave_pool(work, index)
-    state.lineages -= 1
-    if index != state.lineages:
-        last = work.lineages[state.lineages]
-        work.lineages[index] = last
-        work.members[last.pool, last.slot] = index
+    stretch = max(material.right, state.site_high) - min(material.left, state.site_low)
+    reach = np.int64(stretch * state.reach_per_place)
+    work.pools[pool].reach += reach - lineage.reach
+    lineage.root, lineage.left, lineage.right = material
+    lineage.reach = reach
 
 
 @inlined
-def _join_pool(work: Workspace, index: int, pool: int) -> None:
-    lineage = work.lineages[index]
-    lineage.pool, lineage.slot = pool, work.pools[pool].size
-    work.members[lineage.pool, lineage.slot] = index
+def _add(work: Workspace, pool: int, material: Material) -> None:
+    slot = work.pools[pool].size
+    if slot == work.lineages.shape[1]:
+        raise BufferFull("lineages")
     work.pools[pool].size += 1
+    work.state.lineages += 1
+    lineage = work.lineages[pool, slot]
+    lineage.reach = 0
+    _set_material(work, pool, lineage, material)
 
 
 @inlined
-def _leave_pool(work: Workspace, index: int) -> None:
-    lineage = work.lineages[index]
-    pool = work.pools[lineage.pool]
-    pool.size -= 1
-    last = work.members[lineage.pool, pool.size]
-    work.members[lineage.pool, lineage.slot] = last
-    work.lineages[last].slot = lineage.slot
+def _remove(work: Workspace, pool: int, slot: np.uint32) -> Material:
+    """The pool's last lineage fills the slot."""
+    lineage = work.lineages[pool, slot]
+    material = _material(lineage)
+    work.pools[pool].size -= 1
+    work.pools[pool].reach -= lineage.reach
+    work.state.lineages -= 1
+    last = work.lineages[pool, work.pools[pool].size]
+    lineage.root, lineage.left, lineage.right = _material(last)
+    lineage.reach = last.reach
+    return material

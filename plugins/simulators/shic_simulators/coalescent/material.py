@@ -1,195 +1,188 @@
-"""Cutting and merging lists of ancestral material, and dropping mutations where they overlap."""
+"""Cutting and merging a lineage's ancestral material.
+
+Material is a search tree. Its leaves are blocks, and its inner nodes are the gaps between them.
+Most events join far-apart lineages and soon part them again, so a join puts its gap at the root,
+where the crossover finds it at once.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from shic_simulators.coalescent.workspace import NO_BLOCK, BufferFull, Workspace
-from shic_simulators.compiled import Record, exponential, inlined
+from shic_simulators.coalescent.clades import clade_at, mutate, new_clade
+from shic_simulators.coalescent.workspace import NO_NODE, BufferFull, Workspace
+from shic_simulators.compiled import Record, inlined
 
-_PLACES, _BASES = 0, 1
+# Trees under construction hang from spare nodes, so that a root is no special case.
+_CUT, _MERGED = np.uint32(0), np.uint32(1)
+_SPARE_NODES = 2
+
+
+class Material(NamedTuple):
+    """With none left, the root is `NO_NODE` and both ends are infinite."""
+
+    root: np.uint32
+    left: float
+    right: float
 
 
 @inlined
-def new_block(work: Workspace, left: float, right: float, clade: int) -> int:
-    state = work.state
-    index = state.free_block
-    if index != NO_BLOCK:
-        state.free_block = work.blocks[index].next
+def new_block(work: Workspace, left: float, right: float, clade: np.uint32) -> Material:
+    block = _new_node(work, left, right, NO_NODE, NO_NODE)
+    work.nodes[block].clade = clade
+    return Material(block, left, right)
+
+
+@inlined
+def cut(work: Workspace, material: Material, place: float) -> tuple[Material, Material]:
+    """The material on each side of a place inside its span."""
+    nodes, index = work.nodes, material.root
+    node, last_before, last_after = nodes[index], _CUT, _CUT
+    while (node.right < place) != (place < node.left):
+        # The link on the wrong side is overwritten later, which is cheaper than a branch.
+        nodes[last_before].after = nodes[last_after].before = index
+        passed, before, after = node.right < place, node.before, node.after
+        last_before, last_after = (index, last_after) if passed else (last_before, index)
+        index = after if passed else before
+        node = nodes[index]
+    if node.after == NO_NODE:
+        before, after = index, new_block(work, place, node.right, node.clade).root
+        node.right = end = start = place
     else:
-        state.blocks += 1
-        index = state.blocks
-        if index == len(work.blocks):
-            raise BufferFull("blocks")
-    block = work.blocks[index]
-    block.left, block.right = left, right
-    block.clade, block.next, block.skip = clade, NO_BLOCK, index
-    return index
+        before, after, end, start = node.before, node.after, node.left, node.right
+        _free(work, index)
+    nodes[last_before].after, nodes[last_after].before = before, after
+    return (
+        Material(nodes[_CUT].after, material.left, end),
+        Material(nodes[_CUT].before, start, material.right),
+    )
 
 
 @inlined
-def new_clade(work: Workspace, right: float, size: int, first: int, second: int) -> int:
-    index = work.state.clades
-    if index == len(work.clades):
-        raise BufferFull("clades")
-    work.state.clades += 1
-    clade = work.clades[index]
-    clade.right, clade.birth, clade.size = right, work.state.age, size
-    clade.first, clade.second, clade.row = first, second, -1
-    return index
+def merge(work: Workspace, one: Material, other: Material) -> Material:
+    """The material of two lineages' ancestor. Where they overlap, mutations are dropped."""
+    end, start = min(one.right, other.right), max(one.left, other.left)
+    if start < end:
+        return _interleave(work, one, other)
+    before, after = (one.root, other.root) if one.left < other.left else (other.root, one.root)
+    gap = _new_node(work, end, start, before, after)
+    return Material(gap, min(one.left, other.left), max(one.right, other.right))
 
 
 @inlined
-def cut(work: Workspace, lineage: Record, place: float, parted: Record) -> None:
-    """Give `parted` the lineage's material to the right of a place inside its span."""
-    before = after = lineage.head
-    while work.blocks[after].right <= place:
-        before = _jump(work, after, place)
-        after = work.blocks[before].next
-    block = work.blocks[after]
-    block.skip = after
-    if block.left < place:
-        before = after
-        after = np.uint32(new_block(work, place, block.right, block.clade))
-        work.blocks[after].next = block.next
-        block.right = place
-    work.blocks[before].next = NO_BLOCK
-    parted.head, parted.tail = after, after if before == lineage.tail else lineage.tail
-    parted.left, parted.right = work.blocks[after].left, lineage.right
-    lineage.tail, lineage.right = before, work.blocks[before].right
-
-
-@inlined
-def merge(work: Workspace, kept: Record, other: Record) -> None:
-    """Give `kept` the material of both lineages. Its head is `NO_BLOCK` if none is left."""
-    blocks = work.blocks
-    for lineage in (kept, other):
-        first = blocks[lineage.head]
-        first.skip = lineage.tail if first.skip == lineage.head else first.skip
-    if max(kept.left, other.left) >= min(kept.right, other.right):
-        early, late = (kept, other) if kept.left < other.left else (other, kept)
-        blocks[early.tail].next = late.head
-        kept.head, kept.left, kept.tail, kept.right = early.head, early.left, late.tail, late.right
-        return
-    kept.head, kept.tail = _interleave(work, kept, other)
-    if kept.head != NO_BLOCK:
-        kept.left, kept.right = blocks[kept.head].left, blocks[kept.tail].right
-
-
-@inlined
-def _interleave(work: Workspace, one: Record, other: Record) -> tuple[np.uint32, np.uint32]:
-    """The head and tail of the ancestor of two lineages whose spans overlap."""
-    blocks = work.blocks
-    # The spare block at NO_BLOCK stands before the head, so that appending needs no special case.
-    tail = np.uint32(NO_BLOCK)
-    work.state.joined_up_to = -1.0
-    early, late, early_tail, late_tail = one.head, other.head, one.tail, other.tail
-    while early != NO_BLOCK and late != NO_BLOCK:
-        if blocks[late].left < blocks[early].left:
-            early, late, early_tail, late_tail = late, early, late_tail, early_tail
-        if blocks[early].right <= blocks[late].left:
-            blocks[tail].next = early
-            tail = _jump(work, early, blocks[late].left)
-            early = blocks[tail].next
-        else:
-            blocks[early].skip, blocks[late].skip = early, late
-            tail = _append_overlap(work, tail, blocks[early], blocks[late])
-            early, late = _pass_if_spent(work, early), _pass_if_spent(work, late)
-    if early == NO_BLOCK:
-        early, early_tail = late, late_tail
-    blocks[tail].next = early
-    if early != NO_BLOCK:
-        tail = early_tail
-    return blocks[NO_BLOCK].next, tail
-
-
-@inlined
-def _jump(work: Workspace, index: np.uint32, place: float) -> np.uint32:
-    """The block's `skip` if that ends by `place`. If not, the skip is about to break, and goes."""
-    block = work.blocks[index]
-    if work.blocks[block.skip].right > place:
-        block.skip = index
-    return block.skip
-
-
-@inlined
-def _append(work: Workspace, tail: np.uint32, block: int) -> np.uint32:
-    work.blocks[tail].next = block
-    return np.uint32(block)
-
-
-@inlined
-def _pass_if_spent(work: Workspace, index: np.uint32) -> np.uint32:
-    block = work.blocks[index]
-    if block.left < block.right:
-        return index
-    following = block.next
-    block.next = work.state.free_block
-    work.state.free_block = index
-    return following
-
-
-@inlined
-def _append_overlap(work: Workspace, tail: np.uint32, early: Record, late: Record) -> np.uint32:
-    """Append the ancestor of two blocks as far as they overlap, and take that much off both."""
-    left, right = late.left, min(early.right, late.right)
-    if early.left < left:
-        tail = _append(work, tail, new_block(work, early.left, left, early.clade))
-    for block in (early, late):
-        block.clade = _clade_at(work, block.clade, left)
-        _mutate(work, block, left, right)
-        block.left = right
+def _interleave(work: Workspace, early: Material, late: Material) -> Material:
+    state, nodes = work.state, work.nodes
+    state.last_gap, state.overlap_up_to = _MERGED, -1.0
     while True:
-        first, second = work.clades[early.clade], work.clades[late.clade]
-        end, size = min(first.right, second.right, right), first.size + second.size
+        if late.left < early.left:
+            early, late = late, early
+        if early.right <= late.left:
+            break
+        if early.left < late.left:
+            passed, early = cut(work, early, late.left)
+            _append(work, passed)
+        else:
+            early, late = _merge_first_blocks(work, early, late)
+    for rest in (early, late):
+        if rest.root != NO_NODE:
+            _append(work, rest)
+    if state.last_gap == _MERGED:
+        return Material(NO_NODE, np.inf, np.inf)
+    # The first piece got a gap before it, like any other.
+    leading = nodes[_MERGED].after
+    merged = Material(nodes[leading].after, nodes[leading].right, state.merged_up_to)
+    _free(work, leading)
+    return merged
+
+
+@inlined
+def _append(work: Workspace, piece: Material) -> None:
+    """Each piece hangs below the one before, so that a later merge meets them in order."""
+    state = work.state
+    last = work.nodes[state.last_gap]
+    gap = _new_node(work, state.merged_up_to, piece.left, last.after, piece.root)
+    last.after = state.last_gap = gap
+    state.merged_up_to = piece.right
+
+
+@inlined
+def _merge_first_blocks(
+    work: Workspace, one: Material, other: Material
+) -> tuple[Material, Material]:
+    """As far as they overlap, from their common left end. Gives what remains of each."""
+    gap, block = _first_gap_and_block(work, one)
+    other_gap, other_block = _first_gap_and_block(work, other)
+    end = min(work.nodes[block].right, work.nodes[other_block].right)
+    _append_ancestor(work, work.nodes[block], work.nodes[other_block], end)
+    return _trimmed(work, one, gap, block, end), _trimmed(work, other, other_gap, other_block, end)
+
+
+@inlined
+def _first_gap_and_block(work: Workspace, material: Material) -> tuple[np.uint32, np.uint32]:
+    gap, block = NO_NODE, material.root
+    while work.nodes[block].after != NO_NODE:
+        gap, block = block, work.nodes[block].before
+    return gap, block
+
+
+@inlined
+def _trimmed(
+    work: Workspace, material: Material, gap: np.uint32, block: np.uint32, place: float
+) -> Material:
+    """What lies to the right of a place in the first block."""
+    nodes = work.nodes
+    if place < nodes[block].right:
+        nodes[block].left = place
+        return Material(material.root, place, material.right)
+    _free(work, block)
+    if gap == NO_NODE:
+        return Material(NO_NODE, np.inf, np.inf)
+    left, rest = nodes[gap].right, nodes[gap].after
+    nodes[gap] = nodes[rest]
+    _free(work, rest)
+    return Material(material.root, left, material.right)
+
+
+@inlined
+def _append_ancestor(work: Workspace, one: Record, other: Record, right: float) -> None:
+    """Of two blocks, from their common left end to `right`."""
+    state, left = work.state, one.left
+    one.clade, other.clade = clade_at(work, one.clade, left), clade_at(work, other.clade, left)
+    mutate(work, (one.clade, other.clade), left, right)
+    while left < right:
+        first, second = work.clades[one.clade], work.clades[other.clade]
+        end, size = min(first.right, second.right, right), np.uint32(first.size + second.size)
         # Where every sample has found its ancestor, the material is dropped.
-        if size < work.state.chromosomes:
-            clade = new_clade(work, end, size, early.clade, late.clade)
-            if left != work.state.joined_up_to:
-                tail = _append(work, tail, new_block(work, left, end, clade))
-            work.blocks[tail].right = work.state.joined_up_to = end
-        if end == right:
-            return tail
-        early.clade += first.right == end
-        late.clade += second.right == end
+        if size < state.chromosomes:
+            clade = new_clade(work, end, size, one.clade, other.clade)
+            if left != state.overlap_up_to:
+                _append(work, new_block(work, left, end, clade))
+            last_block = work.nodes[work.nodes[state.last_gap].after]
+            last_block.right = state.merged_up_to = state.overlap_up_to = end
+        one.clade += first.right == end
+        other.clade += second.right == end
         left = end
 
 
 @inlined
-def _clade_at(work: Workspace, clade: int, place: float) -> int:
-    while work.clades[clade].right <= place:
-        clade += 1
-    return clade
-
-
-@inlined
-def _mutate(work: Workspace, block: Record, left: float, right: float) -> None:
-    """Drop mutations on the branch that began at the block's birth and ends now."""
+def _new_node(
+    work: Workspace, left: float, right: float, before: np.uint32, after: np.uint32
+) -> np.uint32:
     state = work.state
-    start, end = _convert(work.knots, _PLACES, left), _convert(work.knots, _PLACES, right)
-    per_base = state.mutation_rate * (state.age - work.clades[block.clade].birth)
-    expected = per_base * (end - start)
-    clade = np.int64(block.clade)
-    while state.until_mutation < expected:
-        if state.mutations == len(work.mutations):
-            raise BufferFull("mutations")
-        mutation = work.mutations[state.mutations]
-        mutation.position = start + state.until_mutation / per_base
-        place = _convert(work.knots, _BASES, mutation.position)
-        if place < right:
-            clade = _clade_at(work, clade, place)
-        mutation.clade = clade
-        state.mutations += 1
-        state.until_mutation += exponential(state)
-    state.until_mutation -= expected
+    index = state.free_node
+    if index != NO_NODE:
+        state.free_node = work.nodes[index].after
+    else:
+        index = np.uint32(_SPARE_NODES + state.nodes)
+        if index >= len(work.nodes):
+            raise BufferFull("nodes")
+        state.nodes += 1
+    node = work.nodes[index]
+    node.left, node.right, node.before, node.after = left, right, before, after
+    return index
 
 
 @inlined
-def _convert(knots: NDArray[np.float64], given: int, value: float) -> float:
-    """A place in bases, or the reverse."""
-    low, count = 0, knots.shape[1] - 1
-    while count > 1:
-        half = count // 2
-        low += half * (knots[given, low + half] <= value)
-        count -= half
-    share = (value - knots[given, low]) / (knots[given, low + 1] - knots[given, low])
-    return knots[1 - given, low] + share * (knots[1 - given, low + 1] - knots[1 - given, low])
+def _free(work: Workspace, index: np.uint32) -> None:
+    work.nodes[index].after = work.state.free_node
+    work.state.free_node = index

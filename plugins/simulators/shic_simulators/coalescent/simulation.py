@@ -12,8 +12,8 @@ from shic import Bits, GeneticMap, Genotypes, SampleSet, Scenario, Sweep, pack_b
 from shic_simulators.coalescent.descendants import snps_of
 from shic_simulators.coalescent.genealogy import Allele, Sampling, trace_ancestry
 from shic_simulators.coalescent.workspace import Workspace, run_with_room
-from shic_simulators.compiled import new_counter
 from shic_simulators.history import Floats, cached_by_graph, deme_numbers, history_of
+from shic_simulators.random_numbers import new_counter
 from shic_simulators.samples import samples_of
 from shic_simulators.trajectories.paths import draw_path
 
@@ -30,7 +30,7 @@ def simulate(scenario: Scenario, seed: int) -> Genotypes:
     history = history_of(scenario.demography)
     sampling = _sampling(scenario.demography, tuple(scenario.samples))
     allele = _allele(scenario, rng)
-    counter, demes = new_counter(rng), history.copies.shape[1]
+    counter, pools = new_counter(rng), 2 * history.copies.shape[1]
     carriers = np.zeros(scenario.chromosomes, np.bool_)
 
     def run(work: Workspace) -> None:
@@ -38,9 +38,9 @@ def simulate(scenario: Scenario, seed: int) -> Genotypes:
         work.state["chromosomes"] = scenario.chromosomes
         work.state["mutation_rate"] = scenario.mutation_rate
         work.state["crossover_rate"] = scenario.recombination.total
-        trace_ancestry(work, history, allele, sampling, np.zeros((2 * demes, 2 * demes)), carriers)
+        trace_ancestry(work, history, allele, sampling, np.zeros((pools, pools)), carriers)
 
-    positions, alleles = snps_of(run_with_room(run, demes, _knots(scenario.recombination)))
+    positions, alleles = snps_of(run_with_room(run, pools, _knots(scenario.recombination)))
     np.minimum(positions, scenario.length - 1, out=positions)
     selection = scenario.selection
     if selection and 0 <= selection.position < scenario.length and carriers.any() != carriers.all():

@@ -1,12 +1,9 @@
 """The buffers of one replicate.
 
-A lineage is a linked list of blocks of ancestral material. A block points into a run of clades,
-one for each stretch with the same descendants. Clades never change, so a crossover copies none.
-Far-apart lineages keep merging and parting again, so a block's `skip` points to the last block of
-a lineage that it once headed, and searches jump over those whole.
-
 Places run from 0 to 1 along the genetic map. Lineages are grouped in pools: pool 2d holds those
-of deme d without the selected allele, and pool 2d + 1 those with it.
+of deme d without the selected allele, and pool 2d + 1 those with it. A lineage's reach is the
+stretch in which a crossover matters: its span, drawn out to the selected site while that is
+polymorphic. Reaches are whole numbers, so that their sums never drift.
 """
 
 import threading
@@ -17,11 +14,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shic import check_limit
+from shic_simulators.compiled import Record
 
 MAX_BUFFER_BYTES = 4_000_000_000
-NO_BLOCK = 0
+NO_NODE = np.uint32(0)
 
-_FIRST_CAPACITY = 2**16
+# Memory costs nothing until it is touched, and a full buffer costs a new start.
+_FIRST_CAPACITY = 2**20
 _GROWTH = 4
 
 
@@ -30,28 +29,42 @@ def _record(**fields: str) -> np.dtype[np.void]:
 
 
 _BUFFERS = {
-    "lineages": _record(left="f8", right="f8", head="u4", tail="u4", pool="u4", slot="u4"),
-    "blocks": _record(left="f8", right="f8", clade="u4", next="u4", skip="u4"),
+    "lineages": _record(left="f8", right="f8", root="u4", reach="u4"),
+    "nodes": _record(left="f8", right="f8", before="u4", after="u4", clade="u4"),
     "clades": _record(right="f8", birth="f8", size="u4", first="u4", second="u4", row="i4"),
     "mutations": _record(position="f8", clade="u4"),
 }
-_POOL = _record(size="i8", share="f8", pair_rate="f8", leaving_rate="f8")
+_POOL = _record(
+    size="u4",
+    size_before_mixing="u4",
+    reach="i8",
+    share="f8",  # Of its deme.
+    pair_rate="f8",
+    leaving_rate="f8",
+)
 _STATE = _record(
     counter="u8",
     age="f8",
     chromosomes="i8",
+    mutation_rate="f8",
+    crossover_rate="f8",
+    # How much of each buffer is in use.
     lineages="i8",
-    blocks="i8",
-    free_block="i8",
+    nodes="i8",
     clades="i8",
     mutations="i8",
-    mutation_rate="f8",
+    free_node="u4",
+    # The expected number of mutations on the branches that pass before the next one.
     until_mutation="f8",
-    crossover_rate="f8",
-    reach="f8",
-    joined_up_to="f8",
+    # Both are the selected site's place while it is polymorphic. Otherwise they are ∞ and −∞.
     site_low="f8",
     site_high="f8",
+    reach_per_place="f8",
+    place_per_reach="f8",
+    # The progress of a merge.
+    last_gap="u4",
+    merged_up_to="f8",
+    overlap_up_to="f8",
 )
 
 
@@ -60,14 +73,13 @@ class BufferFull(Exception):
 
 
 class Workspace(NamedTuple):
-    state: Any
+    state: Record
     lineages: NDArray[Any]
-    blocks: NDArray[Any]
+    """By pool and slot."""
+    nodes: NDArray[Any]
     clades: NDArray[Any]
     mutations: NDArray[Any]
     pools: NDArray[Any]
-    members: NDArray[np.uint32]
-    """The lineages of each pool."""
     knots: NDArray[np.float64]
     """The genetic map: a row of places, and a row of the same points in bases."""
 
@@ -77,14 +89,13 @@ class _Buffers(threading.local):
 
     def __init__(self) -> None:
         self.arrays = {name: np.empty(_FIRST_CAPACITY, kind) for name, kind in _BUFFERS.items()}
-        self.members = np.empty((0, 0), np.uint32)
 
-    def workspace(self, demes: int, knots: NDArray[np.float64]) -> Workspace:
-        shape = 2 * demes, len(self.arrays["lineages"])
-        if self.members.shape != shape:
-            self.members = np.empty(shape, np.uint32)
-        state, pools = np.zeros(1, _STATE)[0], np.zeros(2 * demes, _POOL)
-        return Workspace(state, **self.arrays, pools=pools, members=self.members, knots=knots)
+    def workspace(self, pools: int, knots: NDArray[np.float64]) -> Workspace:
+        arrays: dict[str, NDArray[Any]] = dict(self.arrays)
+        slots = len(arrays["lineages"]) // pools
+        arrays["lineages"] = arrays["lineages"][: pools * slots].reshape(pools, slots)
+        state = np.zeros(1, _STATE)[0]
+        return Workspace(state, **arrays, pools=np.zeros(pools, _POOL), knots=knots)
 
     def grow(self, name: str) -> None:
         full = self.arrays[name]
@@ -101,11 +112,11 @@ _buffers = _Buffers()
 
 
 def run_with_room(
-    run: Callable[[Workspace], None], demes: int, knots: NDArray[np.float64]
+    run: Callable[[Workspace], None], pools: int, knots: NDArray[np.float64]
 ) -> Workspace:
     """Call `run` on an empty workspace, and again on a larger one whenever a buffer fills."""
     while True:
-        work = _buffers.workspace(demes, knots)
+        work = _buffers.workspace(pools, knots)
         try:
             run(work)
         except BufferFull as full:

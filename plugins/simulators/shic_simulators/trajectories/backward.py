@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shic_simulators.compiled import STREAM_STEP, entry_point, inlined, new_counter, uniform_at
+from shic_simulators.compiled import entry_point, inlined
 from shic_simulators.history import Floats
+from shic_simulators.random_numbers import COUNTER_STEP, bits_at, new_counter
 
 _DRIFT_PER_STEP = 0.15
 _SELECTION_PER_STEP = 0.04
@@ -57,8 +58,9 @@ def _walk(rise: Rise, counter: np.uint64, path: Floats) -> tuple[int, float]:
     while frequency * rise.copies[era] > 1:
         copies = rise.copies[era]
         end = min(age + _step_length(frequency, s, copies), rise.step_ends[era])
-        counter += STREAM_STEP
-        earlier = _step_back(frequency, s * copies, (end - age) / copies, uniform_at(counter) < 0.5)
+        counter += COUNTER_STEP
+        upward = np.int64(bits_at(counter)) >= 0
+        earlier = _step_back(frequency, s * copies, (end - age) / copies, upward)
         if s > 0 and earlier <= rise.start_frequency:
             earlier = rise.start_frequency
             weight *= _advantage(s * copies, earlier)
