@@ -2,21 +2,27 @@
 
 from __future__ import annotations
 
+import io
 import math
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from shic.base.errors import ShicError
 from shic.base.limits import MAX_CHROMOSOMES, check_limit
-from shic.data.genotypes import Genotypes, Samples, pack_bits
+from shic.data.genotypes import Bits, Genotypes, Samples
 from shic.files.streams import damaged, first_bytes, open_bytes
 
 _TIE_BREAK = 1e-6
+_BUFFER_BYTES = 2**18
+_MISSING_LETTERS = b"N?.-"
+_CUT_OFF = "The file may be cut off: simulate it again."
 _REPLICATE_START = re.compile(rb"(?m)^(//|segsites:)")
 
 
@@ -27,24 +33,24 @@ def is_ms_file(path: Path) -> bool:
 
 def read_ms(path: Path, length: int) -> Iterator[Genotypes]:
     """Each replicate, as phased haploids on `length` bases, placed by diploSHIC's rule."""
-    with open_bytes(path) as stream:
-        command = stream.readline().split()
-        announced = len(command) >= 3 and command[1].isdigit() and command[2].isdigit()
-        chromosomes, promised = map(int, command[1:3]) if announced else (0, 0)
-        check_limit(f"Chromosomes in {path}", chromosomes, MAX_CHROMOSOMES, "Simulate fewer.")
-        stream.seek(0)
-        count = 0
-        for count, lines in enumerate(_replicates(stream), 1):
-            try:
-                genotypes = _parse_replicate(lines, chromosomes, length)
-            except ValueError as error:
-                raise ShicError(f"{path}, replicate {count}: {error}") from error
-            chromosomes = genotypes.chromosomes
-            yield genotypes
+    chromosomes, promised = _announced(path)
+    count = 0
+    for count, lines in enumerate(_replicates(path), 1):
+        try:
+            genotypes = _parse_replicate(lines, chromosomes, length)
+        except ValueError as error:
+            raise ShicError(f"{path}, replicate {count}: {error}") from error
+        chromosomes = genotypes.chromosomes
+        yield genotypes
     if not count:
         raise ShicError(f"{path} has no replicates. Give the output of ms or discoal.")
     if count < promised:
         raise damaged(path, f"its first line promises {promised} replicates, and it has {count}")
+
+
+def expected_replicates(path: Path) -> int:
+    """As the first line says, or else by counting. Files joined end to end hold more."""
+    return _announced(path)[1] or sum(1 for _ in _replicates(path))
 
 
 def ms_header(command: str, seeds: Iterable[int]) -> str:
@@ -66,25 +72,35 @@ def ms_text(genotypes: Genotypes, rng: np.random.Generator) -> str:
     return f"\n//\nsegsites: {len(genotypes)}\npositions:{positions}\n{rows.tobytes().decode()}"
 
 
-def _replicates(stream: Iterable[bytes]) -> Iterator[list[bytes]]:
+def _announced(path: Path) -> tuple[int, int]:
+    """The chromosomes and replicates in the command on the first line, or zeros."""
+    command = re.match(rb"[ \t]*\S+[ \t]+(\d+)[ \t]+(\d+)(?!\S)", first_bytes(path))
+    chromosomes, replicates = map(int, command.groups()) if command else (0, 0)
+    check_limit(f"Chromosomes in {path}", chromosomes, MAX_CHROMOSOMES, "Simulate fewer.")
+    return chromosomes, replicates
+
+
+def _replicates(path: Path) -> Iterator[list[bytes]]:
     """The lines from each `segsites:` to the end of its haplotypes."""
     lines: list[bytes] = []
-    for line in stream:
-        if line.startswith((b"//", b"segsites:")):
-            if lines:
-                yield lines
-            lines = [line] if line.startswith(b"s") else []
-        elif lines and (line := line.strip()):
-            lines.append(line)
+    with open_bytes(path) as stream:
+        buffered = io.BufferedReader(cast(io.RawIOBase, stream), _BUFFER_BYTES)
+        for line in chain([buffered.readline().removeprefix(BOM_UTF8)], buffered):
+            if line.startswith((b"//", b"segsites:")):
+                if lines:
+                    yield lines
+                lines = [line] if line.startswith(b"s") else []
+            elif lines and (line := line.strip()):
+                lines.append(line)
     if lines:
         yield lines
 
 
 def _parse_replicate(lines: list[bytes], chromosomes: int, length: int) -> Genotypes:
-    again = "The file may be cut off: simulate it again."
+    """`chromosomes` is 0 if it is not yet known."""
     count = lines[0].removeprefix(b"segsites:").strip()
     if not count.isdigit():
-        raise ValueError(f"'segsites:' has no number. {again}")
+        raise ValueError(f"'segsites:' has no number. {_CUT_OFF}")
     snps = int(count)
     if not snps:
         if not chromosomes:
@@ -93,25 +109,44 @@ def _parse_replicate(lines: list[bytes], chromosomes: int, length: int) -> Genot
     after = next((i + 1 for i, line in enumerate(lines) if line.startswith(b"positions:")), 0)
     points = np.array(lines[after - 1].split()[1:] if after else [], np.float64)
     if len(points) != snps:
-        raise ValueError(f"there are {len(points)} positions for {snps} SNPs. {again}")
-    haplotypes = list(islice(lines, after, after + chromosomes if chromosomes else None))
-    whole = sum(len(haplotype) == snps for haplotype in haplotypes)
-    if whole != (chromosomes or len(haplotypes)) or not whole:
-        raise ValueError(f"only {whole} haplotypes have all {snps} SNPs. {again}")
-    if any(len(line) == snps and line.isdigit() for line in lines[after + whole :][:1]):
-        raise ValueError(f"there are more than {whole} haplotypes. Correct the first line.")
-    calls = np.frombuffer(b"".join(haplotypes), np.uint8).reshape(whole, snps).T.copy()
-    derived, called = calls == ord("1"), calls | 1 == ord("1")
-    complete = called.all()
-    if not complete and not np.isin(calls[~called], list(b"N?.-")).all():
-        raise ValueError("a haplotype has an allele other than 0 and 1. Simulate two alleles.")
+        raise ValueError(f"there are {len(points)} positions for {snps} SNPs. {_CUT_OFF}")
+    letters = _haplotypes(lines[after:], chromosomes or len(lines) - after, snps)
     return Genotypes(
         end=length,
         positions=_bases(points, length),
-        alleles=pack_bits(derived),
-        called=None if complete else pack_bits(called),
-        samples=Samples.numbered((1,) * whole),
+        alleles=_packed_by_snp(letters == ord("1")),
+        called=_called(letters),
+        samples=Samples.numbered((1,) * len(letters)),
     )
+
+
+def _haplotypes(lines: list[bytes], chromosomes: int, snps: int) -> NDArray[np.uint8]:
+    """The letters of the first lines, as chromosomes by SNPs."""
+    whole = sum(len(line) == snps for line in lines[:chromosomes])
+    if whole != chromosomes or not whole:
+        raise ValueError(f"only {whole} haplotypes have all {snps} SNPs. {_CUT_OFF}")
+    if len(lines) > whole and len(lines[whole]) == snps and lines[whole].isdigit():
+        raise ValueError(f"there are more than {whole} haplotypes. Correct the first line.")
+    return np.frombuffer(b"".join(lines[:whole]), np.uint8).reshape(whole, snps)
+
+
+def _called(letters: NDArray[np.uint8]) -> Bits | None:
+    if letters.min() >= ord("0") and letters.max() <= ord("1"):
+        return None
+    called = (letters == ord("0")) | (letters == ord("1"))
+    if letters[~called].tobytes().translate(None, delete=_MISSING_LETTERS):
+        raise ValueError("a haplotype has an allele other than 0 and 1. Simulate two alleles.")
+    return _packed_by_snp(called)
+
+
+def _packed_by_snp(flags: NDArray[np.bool_]) -> Bits:
+    """`pack_bits(flags.T)`, several times as fast, since only packed bytes are transposed."""
+    chromosomes, snps = flags.shape
+    packed = np.zeros((-(-chromosomes // 64) * 8, snps), np.uint8)
+    for bit in range(8):
+        rows = flags[bit::8].view(np.uint8)
+        packed[: len(rows)] |= rows * np.uint8(1 << bit)
+    return packed.T.copy().view(np.uint64)
 
 
 def _bases(points: NDArray[np.float64], length: int) -> NDArray[np.int64]:
