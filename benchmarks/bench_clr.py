@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 import shic
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
-from support import stats_sweepfinder as sweepfinder
+from support import sweepfinder
 
 REGISTRY = shic.Registry()
 PRIORS = shic.Priors(

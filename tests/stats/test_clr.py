@@ -4,8 +4,8 @@ import scipy.optimize
 
 from shic import Genotypes, Region
 from shic_stats import sweep_spectrum
-from support import stats_plain as plain
-from support import stats_sweepfinder as sweepfinder
+from support import plain_statistics as plain
+from support import sweepfinder
 
 
 def equilibrium(n):

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from shic import GeneticMap, Genotypes, Region
-from support import stats_plain as plain
+from shic_stats import homozygosity
+from support import plain_statistics as plain
 
 SAMPLES = {
     "two haploids": ((1, 1), 30),
@@ -25,7 +26,7 @@ def shape(request):
     return SAMPLES[request.param]
 
 
-@pytest.fixture(params=[0, 0.2], ids=["complete", "gaps"])
+@pytest.fixture(params=[0, 0.003, 0.2], ids=["complete", "few gaps", "gaps"])
 def sample(request, shape):
     return plain.random_sample(1, *shape, missing=request.param)
 
@@ -55,6 +56,18 @@ def test_homozygosities(check, shape):
     check("HapCount H1 H12 H2/H1", sample, plain.homozygosities(sample.matrix()))
     expected = plain.homozygosities(plain.dosages(sample))
     check("nDiplos diplo_H1 diplo_H12 diplo_H2/H1", sample, expected)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_homozygosities_with_missing_calls(check, seed):
+    """No two chromosomes have as many gaps, so that their order needs no hash."""
+    rng = np.random.default_rng(seed)
+    founders = np.hstack([np.eye(2)[rng.integers(2, size=300)], rng.random((300, 4)) < 0.02])
+    matrix = founders[:, [0, 1, *rng.integers(6, size=68)]]
+    for chromosome, gaps in enumerate(rng.permutation(np.arange(2, 206, 3)), start=2):
+        matrix[rng.choice(300, gaps, replace=False), chromosome] = -1
+    sample = Genotypes.from_matrix(range(300), matrix, plain.LENGTH)
+    check("HapCount H1 H12 H2/H1", sample, plain.homozygosities_with_gaps(sample.matrix()))
 
 
 def test_ihh(check, sample):
@@ -110,6 +123,25 @@ def test_haplotype_scores_are_scikit_allels_standardised(registry, name, mapped)
     features = plain.feature_set(registry, [name], subwindows=5)
     features = features.with_backgrounds([features.region_of(sample)])
     assert features.of_window(sample) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("missing", [0, 0.1])
+@pytest.mark.parametrize("diploids", [2, 5, 40])
+@pytest.mark.parametrize("stretch", [1, 300, 1500], ids=["dense", "long spacings", "long gaps"])
+def test_unstandardised_scores_are_scikit_allels(diploids, missing, stretch):
+    sample = plain.random_sample(6, (2,) * diploids, 200, missing)
+    sample = attrs.evolve(sample, positions=sample.positions * stretch, end=sample.end * stretch)
+    region = Region(sample, sample.end)
+    common = sample.take(20 * region.minor_counts >= region.called_counts)
+    with np.errstate(all="ignore"):
+        ihs = allel.ihs(common.matrix(), common.positions, min_maf=0, include_edges=True)
+    for found, expected in (
+        (homozygosity.ihs_scores(region), ihs),
+        (homozygosity.nsl_scores(region), allel.nsl(common.matrix())),
+    ):
+        finite = np.isfinite(expected)
+        assert found.positions.tolist() == common.positions[finite].tolist()
+        assert found.values == pytest.approx(expected[finite], rel=1e-9, abs=1e-12)
 
 
 def test_a_region_gives_dosages_of_any_ploidy():

@@ -7,7 +7,7 @@ import pytest
 
 from shic import Genotypes, Samples
 from shic_stats import clr, distances, haplotypes, homozygosity, linkage, spectrum
-from support import stats_plain as plain
+from support import plain_statistics as plain
 
 FAMILIES = spectrum, haplotypes, linkage, distances, homozygosity, clr
 STATISTICS = [one for family in FAMILIES for one in family.STATISTICS]

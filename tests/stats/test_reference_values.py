@@ -9,7 +9,7 @@ import pytest
 
 from shic import Intervals, Samples
 from shic.files import ReadOptions, read_genome, read_ms
-from support.stats_plain import feature_set
+from support.plain_statistics import feature_set
 
 WINDOW, SUBWINDOWS, SUBWINDOW = 110_000, 11, 10_000
 EVEN_SETS = ["hard_n100", "hard_n170", "neutral_n100", "soft_n100", "sparse_n100"]

@@ -11,7 +11,7 @@ from shic import Statistic, option
 
 if TYPE_CHECKING:
     from shic import Region
-    from shic_stats.sweep_spectrum import Floats
+    from shic_stats.kernels import Floats
 
 
 @attrs.frozen

@@ -18,20 +18,20 @@ def _best_called_first(calls: Calls) -> NDArray[np.int64]:
     """Carriers with under half the calls of the best one would match anything, so are left out."""
     import numpy as np
 
-    from shic_stats.kernels.groups import fingerprints
+    from shic_stats.kernels.gappy_groups import fingerprints
 
     gaps = np.bitwise_count(calls.by_carrier[-1, :, : calls.carriers]).sum(axis=0, dtype=int)
     tie_breaks = fingerprints(calls.by_snp, calls.by_carrier, calls.snps, calls.carriers)
-    order = np.lexsort((tie_breaks, gaps))
+    order = np.lexsort((tie_breaks[: calls.carriers], gaps))
     called = calls.snps - gaps[order]
     return order[2 * called >= called[0]]
 
 
 def homozygosities(calls: Calls) -> tuple[float, float, float, float]:
-    from shic_stats.kernels import groups
+    from shic_stats.kernels import gappy_groups, groups
 
     if calls.has_gaps:
-        sizes = groups.compatible_groups(calls.by_carrier, _best_called_first(calls))
+        sizes = gappy_groups.compatible_groups(calls.by_carrier, _best_called_first(calls))
     else:
         _, sizes = groups.distinct_columns(calls.by_carrier, calls.carriers)
     return groups.group_summary(sizes)

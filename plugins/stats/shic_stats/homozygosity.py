@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
@@ -13,20 +14,31 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from shic import Region
+    from shic import Genotypes, Region
 
 _LEAST_FREQUENCY = 0.05
 _FREQUENCY_BINS = 20
+_LONGEST_SPACING = 20_000
+"""Two SNPs count as no further apart than this, in iHS."""
+_LONGEST_GAP = 200_000
+"""A SNP has no iHS if its haplotypes reach a longer gap between SNPs."""
 
 
 def ihh(region: Region) -> float:
     """The area under the whole sample's EHH curve is the mean tract that a pair shares."""
-    from shic_stats.kernels.tracts import mean_shared_tract
+    import numpy as np
 
-    start, end, positions = region.genotypes.start, region.genotypes.end, region.positions
-    calls, split = region.shared(of_chromosomes), positions.searchsorted((start + end) // 2)
-    tract = mean_shared_tract(calls.by_carrier, calls.carriers, positions, split, start, end)
-    return tract / (end - start)
+    from shic_stats.kernels.tracts import shared_bases
+
+    start, end, calls = region.genotypes.start, region.genotypes.end, region.shared(of_chromosomes)
+    split = region.positions.searchsorted((start + end) // 2)
+    snps, spacings = np.arange(calls.snps), np.diff(region.positions, prepend=start, append=end)
+    leftwards, rightwards = snps[:split][::-1].copy(), snps[split:]
+    shared = sum(
+        shared_bases(calls.by_snp, calls.by_carrier, calls.carriers, walk, spacings[beyond])
+        for walk, beyond in ((leftwards, leftwards), (rightwards, rightwards + 1))
+    )
+    return (spacings[split] + shared / max(math.comb(calls.carriers, 2), 1)) / (end - start)
 
 
 class Scores(NamedTuple):
@@ -37,47 +49,54 @@ class Scores(NamedTuple):
     values: NDArray[np.float64]
 
 
-def _scores(window: Region, score: Callable[..., NDArray[np.float64]]) -> Scores:
+def _spacings(genotypes: Genotypes) -> NDArray[np.float64]:
+    """Between neighbouring SNPs, on the genetic map if there is one, with scikit-allel's limits."""
     import numpy as np
 
-    common = window.minor_counts >= _LEAST_FREQUENCY * window.called_counts
-    positions = window.positions[common]
-    values = np.full(len(positions), np.nan)
-    if len(positions) > 1:
-        with np.errstate(all="ignore"):
-            values = score(window.haplotypes.values[common], positions)
-    bins = (window.frequencies[common] * _FREQUENCY_BINS).astype(np.int64)
-    finite = np.isfinite(values)
-    return Scores(positions[finite], bins[finite], values[finite])
+    positions, genetic_map = genotypes.positions, genotypes.genetic_map
+    bases = np.diff(positions)
+    spacings = np.diff(genetic_map.at(positions)) if genetic_map else bases
+    shortened = spacings * (_LONGEST_SPACING / np.maximum(bases, _LONGEST_SPACING))
+    return np.where(bases > _LONGEST_GAP, np.nan, shortened)
+
+
+def _all_scores(window: Region) -> list[Scores]:
+    """iHS and nSL, which come from the same passes over the common SNPs."""
+    import numpy as np
+
+    from shic_stats.kernels import runs
+
+    is_common = window.minor_counts >= _LEAST_FREQUENCY * window.called_counts
+    common = window.genotypes.take(is_common)
+    calls, spacings = common.matrix(), _spacings(common)
+    fill = runs.fill_by_pairs if calls.min(initial=0) < 0 else runs.fill_by_sorting
+    leftwards, rightwards = np.full((2, len(common), 2, 2), np.nan)
+    if len(common) > 1:
+        fill(leftwards, calls, spacings)
+        fill(rightwards, calls[::-1].copy(), spacings[::-1].copy())
+    ancestral, derived = (leftwards + rightwards[::-1]).transpose(1, 2, 0)
+    with np.errstate(all="ignore"):
+        scores = np.log(derived / ancestral)[[runs.AREA, runs.LENGTH]]
+    bins = (window.frequencies[is_common] * _FREQUENCY_BINS).astype(np.int64)
+    return [
+        Scores(common.positions[finite], bins[finite], values[finite])
+        for values, finite in zip(scores, np.isfinite(scores), strict=True)
+    ]
 
 
 def ihs_scores(window: Region) -> Scores:
-    import allel
-
-    genetic_map = window.genotypes.genetic_map
-
-    def score(haplotypes: NDArray[np.int8], positions: NDArray[np.int64]) -> NDArray[np.float64]:
-        morgans = genetic_map.at(positions) if genetic_map else None
-        return allel.ihs(
-            haplotypes, positions, morgans, min_maf=0, include_edges=True, use_threads=False
-        )
-
-    return _scores(window, score)
+    return window.shared(_all_scores)[0]
 
 
 def nsl_scores(window: Region) -> Scores:
-    import allel
-
-    return _scores(window, lambda haplotypes, _: allel.nsl(haplotypes, use_threads=False))
+    return window.shared(_all_scores)[1]
 
 
 def _fit_bins(neutral: Sequence[Region], scores: Callable[[Region], Scores]) -> NDArray[np.float64]:
     """The mean and standard deviation of the score in each bin of derived allele frequency."""
     import numpy as np
 
-    _, bins, values = map(
-        np.concatenate, zip(*(one.shared(scores) for one in neutral), strict=True)
-    )
+    _, bins, values = map(np.concatenate, zip(*map(scores, neutral), strict=True))
     in_bins = [values[bins == number] for number in range(_FREQUENCY_BINS)]
     return np.array([(one.mean(), one.std() or 1) if len(one) else (0, 1) for one in in_bins]).T
 
@@ -85,7 +104,7 @@ def _fit_bins(neutral: Sequence[Region], scores: Callable[[Region], Scores]) -> 
 def _mean_size(
     region: Region, background: NDArray[np.float64], scores: Callable[[Region], Scores]
 ) -> float:
-    positions, bins, values = (region.window or region).shared(scores)
+    positions, bins, values = scores(region.window or region)
     inside = slice(*positions.searchsorted((region.genotypes.start, region.genotypes.end)))
     means, deviations = background[:, bins[inside]]
     return float(abs((values[inside] - means) / deviations).mean()) if len(means) else 0.0

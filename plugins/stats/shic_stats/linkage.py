@@ -6,15 +6,12 @@ from shic_stats.twins import Twin, twin_statistics
 
 def linkage(calls: Calls, count_undefined: bool = False) -> tuple[float, float]:
     """r² is undefined if a SNP does not vary among the carriers called at both."""
-    from shic_stats.kernels import groups
-    from shic_stats.kernels import linkage as kernels
+    from shic_stats.kernels.groups import distinct_columns
+    from shic_stats.kernels.linkage import r2_sums, zns_and_omega
 
-    if calls.has_gaps:
-        sums = kernels.r2_sums_with_gaps(calls.by_snp, calls.snps, calls.carriers)
-    else:
-        patterns, _ = groups.distinct_columns(calls.by_snp, calls.snps)
-        sums = kernels.r2_sums(calls.by_snp, patterns, calls.carriers)
-    return kernels.zns_and_omega(sums[:2] if count_undefined else sums, calls.snps)
+    patterns, _ = distinct_columns(calls.by_snp, calls.snps)
+    sums = r2_sums(calls.by_snp, calls.levels, patterns, calls.carriers)
+    return zns_and_omega(sums[:2] if count_undefined else sums)
 
 
 def genotype_linkage(calls: Calls) -> tuple[float, float]:

@@ -10,10 +10,7 @@ from numpy.typing import NDArray
 from scipy.special import comb
 
 from shic import Region
-from shic_stats.kernels import sweep_search
-
-Floats = NDArray[np.float64]
-Counts = NDArray[np.int64]
+from shic_stats.kernels import Counts, Floats, sweep_search
 
 MOST_CHROMOSOMES = 256
 """Larger samples are thinned to this, since the tables grow as the square of the sample."""

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from shic_stats.calls import Calls
-from shic_stats.fine.slices import slices_of
+from shic_stats.fine.slices import SLICES, slices_of
 
 if TYPE_CHECKING:
     import numpy as np
@@ -31,13 +31,14 @@ def structure(region: Region, calls_of: Callable[[Region], Calls]) -> NDArray[np
     import numpy as np
 
     from shic import pack_bits
-    from shic_stats.fine.kernels import slice_structure
+    from shic_stats.fine.kernels import fill_structure
 
     calls, slices = region.shared(calls_of), region.shared(slices_of)
     planes = calls.by_carrier[: calls.levels]
     if calls.has_gaps:
         # Where neither allele is commoner, filling gaps would depend on the alleles' labels.
         planes = planes & pack_bits([2 * region.minor_counts < region.called_counts])[..., None]
-    values = slice_structure(planes, calls.carriers, slices.first_snps, np.array(BAND_EDGES))
-    values[len(GROUP_VALUES) :] *= slices.per_site
-    return values
+    values = np.zeros((SLICES, len(GROUP_VALUES) + len(DISTANCE_VALUES)))
+    fill_structure(values, planes, calls.carriers, slices.first_snps, np.array(BAND_EDGES))
+    values[:, len(GROUP_VALUES) :] *= slices.per_site[:, None]
+    return values.T

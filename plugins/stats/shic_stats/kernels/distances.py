@@ -1,45 +1,44 @@
-"""The distribution of the number of differences between two carriers."""
+"""The distribution of the number of differences between two carriers.
+
+`planes` is [plane, word of SNPs, carrier], as in `Calls.by_carrier`.
+"""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from shic import Bits, kernel, popcount
+from shic import Bits, kernel
+from shic_stats.kernels import Counts, step
+from shic_stats.kernels.lanes import WIDTH, load, popcounts, repeated, store
+
+
+@step
+def distances_to_earlier(planes: Bits, levels: int, carrier: int, distances: Counts) -> None:
+    """The SNPs, called in both, at which each earlier carrier has another dosage than this one."""
+    for first in range(0, carrier, WIDTH):
+        distance = repeated(0)
+        for word in range(planes.shape[1]):
+            unequal = repeated(0)
+            for level in range(levels):
+                unequal |= load(planes, (level, word, first)) ^ planes[level, word, carrier]
+            if len(planes) > levels:
+                called = load(planes, (levels, word, first)) ^ -1
+                unequal &= called & ~planes[levels, word, carrier]
+            distance += popcounts(unequal)
+        store(distances, (first,), distance)
 
 
 @kernel
-def distance_counts(planes: Bits, levels: int, snps: int, carriers: int) -> NDArray[np.int64]:
-    """How many pairs differ at 0, 1, … SNPs called in both. `planes` is `Calls.by_carrier`."""
-    count, words, padded = planes.shape
-    pairs = np.zeros(snps + 1, np.int64)
-    distances, unequal = np.zeros(padded, np.int64), np.zeros(padded, np.uint64)
-    for carrier in range(1, carriers):
-        reach = (carrier + 15) // 16 * 16
-        for word in range(words):
-            if count == 1:
-                own = planes[0, word, carrier]
-                for other in range(reach):
-                    distances[other] += popcount(own ^ planes[0, word, other])
-                continue
-            for level in range(levels):
-                own = planes[level, word, carrier]
-                for other in range(reach):
-                    unequal[other] |= own ^ planes[level, word, other]
-            if count > levels:
-                gaps = planes[levels, word, carrier]
-                for other in range(reach):
-                    unequal[other] &= ~(gaps | planes[levels, word, other])
-            for other in range(reach):
-                distances[other] += popcount(unequal[other])
-                unequal[other] = 0
+def distance_counts(planes: Bits, levels: int, snps: int, carriers: int) -> Counts:
+    """How many pairs differ at 0, 1, … SNPs."""
+    pairs, distances = np.zeros(snps + 1, np.int64), np.zeros(planes.shape[2], np.int64)
+    for carrier in range(carriers):
+        distances_to_earlier(planes, levels, carrier, distances)
         for other in range(carrier):
             pairs[np.uint64(distances[other])] += 1
-        for other in range(reach):
-            distances[other] = 0
     return pairs
 
 
 @kernel
-def distance_moments(pairs: NDArray[np.int64]) -> tuple[float, float, float]:
+def distance_moments(pairs: Counts) -> tuple[float, float, float]:
     """Variance with Bessel's correction, skewness and excess kurtosis; 0 if nothing varies."""
     total = summed = 0
     for distance in range(len(pairs)):

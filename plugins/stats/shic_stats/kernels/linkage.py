@@ -1,165 +1,211 @@
 """Each SNP's sums of r² with the earlier and the later SNPs, which need no matrix.
 
-`planes` is [plane, word of carriers, SNP], as in `Calls.by_snp`. Inner loops run on to a whole
-number of vectors, and the SNPs that they overrun have no weight yet.
+SNPs with the same calls share a pattern, numbered as first met. Each SNP is set against the
+patterns met so far, a block of lanes at a time. At high diversity they are far fewer than the SNPs.
 """
 
+from typing import NamedTuple
+
 import numpy as np
-from numpy.typing import NDArray
 
 from shic import Bits, kernel, popcount
+from shic_stats.kernels import Counts, Floats, step
+from shic_stats.kernels.lanes import (
+    WIDTH,
+    Lanes,
+    aligned_zeros,
+    floats,
+    lane_sum,
+    load,
+    popcounts,
+    repeated,
+    store,
+)
 
-Floats = NDArray[np.float64]
-
-_VECTOR = 32
+EARLIER, LATER, EARLIER_PAIRS, LATER_PAIRS = range(4)
+"""The rows of `r2_sums`."""
+_TOTAL, _SQUARES, _GAPS, _WEIGHT, _COPIES, _R2, _PAIRS = _TALLIES = range(7)
 _ROUNDING = 1e-12
 
 
-@kernel(inline="always")
-def _add_overlaps(
-    totals: NDArray[np.int32], planes: Bits, plane: int, snp: int, other_plane: int, reach: int
-) -> None:
-    """Add the number of carriers that a plane of `snp` shares with a plane of each other SNP."""
-    for word in range(planes.shape[1]):
-        carriers = planes[plane, word, snp]
-        if carriers:
-            for other in range(reach):
-                totals[other] += popcount(carriers & planes[other_plane, word, other])
+class _Work(NamedTuple):
+    met: Bits
+    """[block, word of carriers, plane, lane]: the patterns met so far, and zeros."""
+    tallies: Floats
+    """[block, one of `_TALLIES`, lane]: of the same patterns."""
+    occupied: Counts
+    """[plane, 1 + word]: how many of the present SNP's words are not 0, then their indices."""
 
 
-@kernel
-def _dosage_sums(planes: Bits, levels: int) -> Floats:
-    """Each SNP's sum of dosages, sum of their squares, and missing calls."""
-    sums = np.zeros((3, planes.shape[2]))
-    for plane in range(planes.shape[0]):
-        for word in range(planes.shape[1]):
-            for snp in range(planes.shape[2]):
-                carriers = popcount(planes[plane, word, snp])
-                if plane < levels:
-                    sums[0, snp] += carriers
-                    sums[1, snp] += (2 * plane + 1) * carriers
-                else:
-                    sums[2, snp] += carriers
-    return sums
+def r2_sums(planes: Bits, levels: int, patterns: Counts, carriers: int) -> Floats:
+    """With gaps, r² is over the carriers called at both, and the pairs that have one are counted.
 
-
-@kernel
-def _one_of_each(planes: Bits, patterns: NDArray[np.int64]) -> Bits:
-    distinct = np.zeros(planes.shape, np.uint64)
-    for plane in range(planes.shape[0]):
-        for word in range(planes.shape[1]):
-            for snp in range(len(patterns)):
-                distinct[plane, word, patterns[snp]] = planes[plane, word, snp]
-    return distinct
-
-
-@kernel(fastmath={"reassoc", "contract"})
-def r2_sums(planes: Bits, patterns: NDArray[np.int64], carriers: int) -> Floats:
-    """For complete calls. Rows: r² with earlier SNPs, and with later ones.
-
-    SNPs with the same carriers share a pattern, numbered as first met. Each SNP is set against the
-    patterns met so far, which at high diversity are far fewer than the SNPs.
+    `planes` is `Calls.by_snp`.
     """
-    distinct = _one_of_each(planes, patterns)
-    levels, _, padded = planes.shape
-    totals = _dosage_sums(distinct, levels)
-    sums, products = np.zeros((2, padded)), np.zeros(padded, np.int32)
-    weights, copies, gathered = np.zeros(padded), np.zeros(padded), np.zeros(padded)
-    reach = 0
-    for snp, pattern in enumerate(patterns):
-        total = totals[0, pattern]
-        variance = carriers * totals[1, pattern] - total * total
+    count, words, padded = planes.shape
+    met = aligned_zeros((padded // WIDTH, words, count, WIDTH), np.uint64)
+    tallies = aligned_zeros((padded // WIDTH, len(_TALLIES), WIDTH), np.float64)
+    occupied = np.zeros((count, 1 + words), np.int64)
+    sums = np.zeros((4, len(patterns)))
+    # A tuple's length is part of its type, so the loops over levels are unrolled.
+    _fill_sums(sums, planes, tuple(range(levels)), patterns, carriers, met, tallies, occupied)
+    return sums if count > levels else sums[:2]
+
+
+@step
+def _take_up(planes: Bits, levels: int, snp: int, occupied: Counts) -> tuple[float, float, float]:
+    """List a SNP's occupied words. Give its sum of dosages, that of their squares, and its gaps."""
+    total = squares = gaps = 0
+    for plane in range(len(planes)):
+        members = listed = 0
+        for word in range(planes.shape[1]):
+            members += popcount(planes[plane, word, snp])
+            occupied[plane, 1 + listed] = word
+            listed += planes[plane, word, snp] != 0
+        occupied[plane, 0] = listed
+        if plane < levels:
+            total += members
+            squares += (2 * plane + 1) * members
+        else:
+            gaps = members
+    return float(total), float(squares), float(gaps)
+
+
+@step
+def _sums_among(
+    planes: Bits, levels: int, plane: int, snp: int, work: _Work, block: int
+) -> tuple[Lanes, Lanes, Lanes]:
+    """What `_take_up` gives, for a block of patterns, among the carriers in one plane of a SNP."""
+    total = squares = gaps = repeated(0)
+    for entry in range(work.occupied[plane, 0]):
+        word = np.uint64(work.occupied[plane, 1 + entry])
+        members = planes[plane, word, snp]
+        for level in range(levels):
+            shared = popcounts(load(work.met, (block, word, level, 0)) & members)
+            total += shared
+            squares += shared * (2 * level + 1)
+        gaps += popcounts(load(work.met, (block, word, len(planes) - 1, 0)) & members)
+    return total, squares, gaps
+
+
+@step
+def _r2_if_complete(
+    planes: Bits, levels: int, snp: int, total: float, carriers: int, work: _Work, block: int
+) -> Lanes:
+    """Times the SNP's own variance, which spares a division."""
+    products = repeated(0)
+    for level in range(levels):
+        products += _sums_among(planes, levels, level, snp, work, block)[0]
+    covariance = floats(products) * carriers - load(work.tallies, (block, _TOTAL, 0)) * total
+    return covariance * covariance * load(work.tallies, (block, _WEIGHT, 0))
+
+
+@step
+def _r2_with_gaps(
+    planes: Bits,
+    levels: int,
+    snp: int,
+    own: tuple[float, float, float],
+    carriers: int,
+    work: _Work,
+    block: int,
+) -> tuple[Lanes, Lanes]:
+    """r² and 1 where it is defined, and zeros elsewhere. Each SNP loses the other's gaps."""
+    products = lost = lost_squares = repeated(0)
+    for level in range(levels):
+        dosages, _, gaps = _sums_among(planes, levels, level, snp, work, block)
+        products += dosages
+        lost += gaps
+        lost_squares += gaps * (2 * level + 1)
+    total, squares = (
+        repeated(own[_TOTAL]) - floats(lost),
+        repeated(own[_SQUARES]) - floats(lost_squares),
+    )
+    lost, lost_squares, shared_gaps = _sums_among(planes, levels, levels, snp, work, block)
+    their_total = load(work.tallies, (block, _TOTAL, 0)) - floats(lost)
+    their_squares = load(work.tallies, (block, _SQUARES, 0)) - floats(lost_squares)
+    if levels == 1:
+        squares, their_squares = total, their_total
+    both = floats(shared_gaps) - load(work.tallies, (block, _GAPS, 0)) + (carriers - own[_GAPS])
+    covariance = both * floats(products) - total * their_total
+    # These are whole numbers, and the covariance is 0 if either variance is.
+    variances = (both * squares - total * total) * (
+        both * their_squares - their_total * their_total
+    )
+    return covariance * covariance / max(variances, 1), min(variances, 1)
+
+
+@step
+def _gathered(tallies: Floats, block: int, row: int, values: Lanes) -> Lanes:
+    """Add to a tally of the patterns, and give the values of all their copies."""
+    store(tallies, (block, row, 0), load(tallies, (block, row, 0)) + values)
+    return values * load(tallies, (block, _COPIES, 0))
+
+
+@kernel(fastmath={"contract"})
+def _fill_sums(
+    sums: Floats,
+    planes: Bits,
+    each_level: tuple[int, ...],
+    patterns: Counts,
+    carriers: int,
+    met: Bits,
+    tallies: Floats,
+    occupied: Counts,
+) -> None:
+    levels, work, found = len(each_level), _Work(met, tallies, occupied), 0
+    for snp in range(len(patterns)):
+        own = _take_up(planes, levels, snp, work.occupied)
+        variance = carriers * own[_SQUARES] - own[_TOTAL] * own[_TOTAL]
         weight = 1 / variance if variance else 0.0
-        reach += _VECTOR * (pattern >= reach)
-        for level in range(levels):
-            for other_level in range(levels):
-                _add_overlaps(products, distinct, level, pattern, other_level, reach)
-        with_earlier = 0.0
-        for other in range(reach):
-            covariance = float(carriers) * products[other] - total * totals[0, other]
-            r2 = covariance * covariance * weights[other] * weight
-            with_earlier += r2 * copies[other]
-            gathered[other] += r2
-            products[other] = 0
-        sums[0, snp], sums[1, snp] = with_earlier, gathered[pattern]
-        weights[pattern] = weight
-        copies[pattern] += 1
-    for snp, pattern in enumerate(patterns):
-        sums[1, snp] = gathered[pattern] - sums[1, snp]
-    return sums
-
-
-@kernel(inline="always")
-def _add_hidden(hidden: NDArray[np.int32], planes: Bits, level: int, snp: int, reach: int) -> None:
-    """Add the dosages, and their squares, that each SNP of a pair loses to the other's gaps."""
-    missing, growth_of_square = planes.shape[0] - 1, 2 * level + 1
-    for word in range(planes.shape[1]):
-        carriers, gaps = planes[level, word, snp], planes[missing, word, snp]
-        if carriers:
-            for other in range(reach):
-                lost = popcount(carriers & planes[missing, word, other])
-                hidden[0, other] += lost
-                hidden[1, other] += lost * growth_of_square
-        if gaps:
-            for other in range(reach):
-                lost = popcount(gaps & planes[level, word, other])
-                hidden[2, other] += lost
-                hidden[3, other] += lost * growth_of_square
-
-
-@kernel(fastmath={"reassoc", "contract"})
-def r2_sums_with_gaps(planes: Bits, snps: int, carriers: int) -> Floats:
-    """Over the carriers called at both SNPs. Two more rows count the pairs that have an r²."""
-    levels, padded = planes.shape[0] - 1, planes.shape[2]
-    totals = _dosage_sums(planes, levels)
-    sums = np.zeros((4, padded))
-    products, shared_gaps = np.zeros(padded, np.int32), np.zeros(padded, np.int32)
-    hidden = np.zeros((4, padded), np.int32)
-    pairs = np.zeros(padded)
-    for snp in range(snps):
-        reach = (snp + _VECTOR - 1) // _VECTOR * _VECTOR
-        _add_overlaps(shared_gaps, planes, levels, snp, levels, reach)
-        for level in range(levels):
-            _add_hidden(hidden, planes, level, snp, reach)
-            for other_level in range(levels):
-                _add_overlaps(products, planes, level, snp, other_level, reach)
-        total, squares, called = totals[0, snp], totals[1, snp], carriers - totals[2, snp]
-        for other in range(reach):
-            both = called - totals[2, other] + shared_gaps[other]
-            own, theirs = total - hidden[0, other], totals[0, other] - hidden[2, other]
-            own_variance = both * (squares - hidden[1, other]) - own * own
-            their_variance = both * (totals[1, other] - hidden[3, other]) - theirs * theirs
-            covariance = both * products[other] - own * theirs
-            variances = own_variance * their_variance
-            pairs[other] = covariance * covariance / variances if variances > 0 else -1.0
-        with_earlier = earlier_pairs = 0.0
-        for other in range(reach):
-            defined = 1.0 if (pairs[other] >= 0) & (other < snp) else 0.0
-            with_earlier += defined * pairs[other]
-            earlier_pairs += defined
-            sums[1, other] += defined * pairs[other]
-            sums[3, other] += defined
-        sums[0, snp], sums[2, snp] = with_earlier, earlier_pairs
-        for other in range(reach):
-            products[other] = shared_gaps[other] = 0
-        for row in range(4):
-            for other in range(reach):
-                hidden[row, other] = 0
-    return sums
+        r2_sum = pairs = repeated(0.0)
+        for block in range((found + WIDTH - 1) // WIDTH):
+            if len(planes) > levels:
+                r2, defined = _r2_with_gaps(planes, levels, snp, own, carriers, work, block)
+                pairs += _gathered(tallies, block, _PAIRS, defined)
+            else:
+                r2 = (
+                    _r2_if_complete(planes, levels, snp, own[_TOTAL], carriers, work, block)
+                    * weight
+                )
+            r2_sum += _gathered(tallies, block, _R2, r2)
+        block, lane = divmod(patterns[snp], WIDTH)
+        sums[EARLIER, snp], sums[EARLIER_PAIRS, snp] = lane_sum(r2_sum), lane_sum(pairs)
+        sums[LATER, snp] = -tallies[block, _R2, lane]
+        sums[LATER_PAIRS, snp] = -tallies[block, _PAIRS, lane]
+        tallies[block, _COPIES, lane] += 1
+        if patterns[snp] == found:
+            found += 1
+            (
+                tallies[block, _TOTAL, lane],
+                tallies[block, _SQUARES, lane],
+                tallies[block, _GAPS, lane],
+            ) = own
+            tallies[block, _WEIGHT, lane] = weight
+            for word in range(planes.shape[1]):
+                for plane in range(len(planes)):
+                    work.met[block, word, plane, lane] = planes[plane, word, snp]
+    for snp in range(len(patterns)):
+        block, lane = divmod(patterns[snp], WIDTH)
+        sums[LATER, snp] += tallies[block, _R2, lane]
+        sums[LATER_PAIRS, snp] += tallies[block, _PAIRS, lane]
 
 
 @kernel
-def zns_and_omega(sums: Floats, snps: int) -> tuple[float, float]:
+def zns_and_omega(sums: Floats) -> tuple[float, float]:
     """From the rows of `r2_sums`. Without rows that count the pairs, all pairs count."""
-    counted = len(sums) > 2
+    counted, snps = len(sums) > EARLIER_PAIRS, sums.shape[1]
     total = all_pairs = 0.0
     for snp in range(snps):
-        total += sums[0, snp]
-        all_pairs += sums[2, snp] if counted else snp
+        total += sums[EARLIER, snp]
+        all_pairs += sums[EARLIER_PAIRS, snp] if counted else snp
     omega = across = pairs_across = 0.0
     for snp in range(snps - 3):
-        across += sums[1, snp] - sums[0, snp]
-        pairs_across += sums[3, snp] - sums[2, snp] if counted else snps - 1 - 2 * snp
+        across += sums[LATER, snp] - sums[EARLIER, snp]
+        if counted:
+            pairs_across += sums[LATER_PAIRS, snp] - sums[EARLIER_PAIRS, snp]
+        else:
+            pairs_across += snps - 1 - 2 * snp
         # A true zero survives the running sum as rounding error.
         if snp >= 2 and across > _ROUNDING * total and pairs_across < all_pairs:
             split = (total - across) / (all_pairs - pairs_across) / (across / pairs_across)

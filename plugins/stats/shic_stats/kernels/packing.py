@@ -5,19 +5,25 @@ SNPs reads neighbouring memory and is vectorised. The faster axis is padded to w
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
 from shic import Bits, kernel
+from shic_stats.kernels import Counts, step
 
-ALL_BITS = np.uint64(2**64 - 1)
+
+@step
+def lowest_bits(count: int) -> np.uint64:
+    """A word with that many set: none below 0, and all above 64."""
+    if count >= 64:
+        return ~np.uint64(0)
+    return (np.uint64(1) << np.uint64(count if count > 0 else 0)) - np.uint64(1)
 
 
 @kernel
 def minor_and_missing(
     alleles: Bits,
     called: Bits,
-    derived_counts: NDArray[np.int64],
-    called_counts: NDArray[np.int64],
+    derived_counts: Counts,
+    called_counts: Counts,
     chromosomes: int,
 ) -> Bits:
     """[plane, word of chromosomes, SNP]: the rarer allele, then the missing calls if any.
@@ -28,8 +34,7 @@ def minor_and_missing(
     has_missing = len(called) > 0
     planes = np.zeros((1 + has_missing, words, (snps + 63) // 64 * 64), np.uint64)
     for word in range(words):
-        spare = 64 * (word + 1) - chromosomes
-        sampled = ALL_BITS >> np.uint64(spare if spare > 0 else 0)
+        sampled = lowest_bits(chromosomes - 64 * word)
         for snp in range(snps):
             known = called[snp, word] if has_missing else sampled
             flip = known if 2 * derived_counts[snp] > called_counts[snp] else np.uint64(0)
@@ -39,12 +44,12 @@ def minor_and_missing(
     return planes
 
 
-@kernel(inline="always")
+@step
 def _swap_quadrants(block: Bits, width: int, low_halves: int) -> None:
     shift, mask = np.uint64(width), np.uint64(low_halves)
     for first in range(0, 64, 2 * width):
-        for step in range(width):
-            upper, lower = np.uint64(first + step), np.uint64(first + step + width)
+        for row in range(first, first + width):
+            upper, lower = np.uint64(row), np.uint64(row + width)
             moved = ((block[upper] >> shift) ^ block[lower]) & mask
             block[upper] ^= moved << shift
             block[lower] ^= moved
@@ -72,7 +77,7 @@ def transposed(planes: Bits) -> Bits:
 
 
 @kernel
-def dosage_planes(by_chromosome: Bits, offsets: NDArray[np.int64], levels: int) -> Bits:
+def dosage_planes(by_chromosome: Bits, offsets: Counts, levels: int) -> Bits:
     """[plane, word of SNPs, individual]. Plane k is set where the dosage exceeds k.
 
     Dosages run from 0 to `levels` whatever the ploidy, so a haploid reads as a homozygote.

@@ -1,15 +1,11 @@
 """Sums over the allele counts of SNPs."""
 
-import numpy as np
-from numpy.typing import NDArray
-
 from shic import kernel
+from shic_stats.kernels import Counts
 
 
 @kernel(fastmath={"reassoc"})
-def spectrum_sums(
-    derived_counts: NDArray[np.int64], called_counts: NDArray[np.int64]
-) -> tuple[float, float, int]:
+def spectrum_sums(derived_counts: Counts, called_counts: Counts) -> tuple[float, float, int]:
     """Π, Θ_H, and the most chromosomes called at any SNP."""
     pi = theta_h = 0.0
     most_called = 0

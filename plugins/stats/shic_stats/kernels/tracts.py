@@ -1,48 +1,48 @@
-"""The tracts that pairs of chromosomes share around a point."""
+"""The tracts that pairs of chromosomes share from a point. The planes are those of `Calls`."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from shic import Bits, kernel, lowest_set_bit, popcount
+from shic import Bits, kernel
+from shic_stats.kernels import Counts, step
+from shic_stats.kernels.lanes import WIDTH, Lanes, lane_sum, load, popcounts, repeated
+from shic_stats.kernels.packing import lowest_bits
 
-
-@kernel(inline="always")
-def _highest_set_bit(word: np.uint64) -> int:
-    for doubling in range(6):
-        word |= word >> np.uint64(1 << doubling)
-    return popcount(word) - 1
+_SNPS_BETWEEN_CHECKS = 16
 
 
-@kernel(inline="always")
-def _differences(planes: Bits, word: int, one: int, other: int) -> np.uint64:
-    unequal = planes[0, word, one] ^ planes[0, word, other]
-    if len(planes) > 1:
-        unequal &= ~(planes[1, word, one] | planes[1, word, other])
-    return unequal
+@step
+def _flags(by_carrier: Bits, plane: int, snp: int, first: int) -> Lanes:
+    """All bits set for each of a block of chromosomes that is in the plane at the SNP."""
+    return repeated(0) - ((load(by_carrier, (plane, snp >> 6, first)) >> (snp & 63)) & 1)
+
+
+@step
+def _walk(
+    by_snp: Bits, by_carrier: Bits, word: int, first: int, alike: Lanes, snps: Counts, bases: Counts
+) -> int:
+    """Over the pairs of each lane's chromosome with those of `word` that are set in `alike`."""
+    total = repeated(0)
+    for walked in range(len(snps)):
+        snp = snps[walked]
+        agreeing = _flags(by_carrier, 0, snp, first) ^ ~by_snp[0, word, snp]
+        if len(by_snp) > 1:
+            agreeing |= _flags(by_carrier, 1, snp, first) | by_snp[1, word, snp]
+        alike &= agreeing
+        total += popcounts(alike) * bases[walked]
+        if (walked + 1) % _SNPS_BETWEEN_CHECKS == 0 and lane_sum(popcounts(alike)) == 0:
+            break
+    return lane_sum(total)
 
 
 @kernel
-def mean_shared_tract(
-    planes: Bits, carriers: int, positions: NDArray[np.int64], split: int, start: int, end: int
-) -> float:
-    """Bases from a pair's last difference before SNP `split` to its next one, or to the ends."""
-    words, middle = planes.shape[1], split // 64
-    before = (np.uint64(1) << np.uint64(split % 64)) - np.uint64(1)
-    total = 0
-    for one in range(carriers):
-        for other in range(one):
-            left, right = start, end
-            for word in range(middle, words):
-                unequal = _differences(planes, word, one, other)
-                unequal = unequal & ~before if word == middle else unequal
-                if unequal:
-                    right = positions[64 * word + lowest_set_bit(unequal)]
-                    break
-            for word in range(middle if middle < words else words - 1, -1, -1):
-                unequal = _differences(planes, word, one, other)
-                unequal = unequal & before if word == middle else unequal
-                if unequal:
-                    left = positions[64 * word + _highest_set_bit(unequal)]
-                    break
-            total += right - left
-    return total / (carriers * (carriers - 1) / 2)
+def shared_bases(by_snp: Bits, by_carrier: Bits, carriers: int, snps: Counts, bases: Counts) -> int:
+    """Summed over pairs, which gain the `bases` of each of `snps` until they first differ."""
+    total, earlier = 0, np.zeros(WIDTH, np.uint64)
+    for first in range(0, carriers, WIDTH):
+        for word in range(first // 64 + 1):
+            for lane in range(WIDTH):
+                earlier[lane] = lowest_bits(
+                    first + lane - 64 * word if first + lane < carriers else 0
+                )
+            total += _walk(by_snp, by_carrier, word, first, load(earlier, (0,)), snps, bases)
+    return total

@@ -49,11 +49,29 @@ def dosages(genotypes):
     )
 
 
-def homozygosities(matrix):
-    sizes = sorted(Counter(map(tuple, matrix.T)).values(), reverse=True)
-    shares = np.array([*sizes, 0]) / matrix.shape[1]
+def garud(sizes):
+    shares = np.array([*sorted(sizes, reverse=True), 0]) / sum(sizes)
     h1 = (shares**2).sum()
     return len(sizes), h1, h1 + 2 * shares[0] * shares[1], (h1 - shares[0] ** 2) / h1
+
+
+def homozygosities(matrix):
+    return garud(Counter(map(tuple, matrix.T)).values())
+
+
+def homozygosities_with_gaps(matrix):
+    rows = sorted(matrix.T, key=lambda row: (row < 0).sum())
+    sequences, sizes = [], []
+    for row in (row for row in rows if 2 * (row >= 0).sum() >= (rows[0] >= 0).sum()):
+        fits = [((row == one) | (row < 0) | (one < 0)).all() for one in sequences]
+        if any(fits):
+            group = np.argmax(np.multiply(fits, sizes))
+            sequences[group] = np.maximum(sequences[group], row)
+            sizes[group] += 1
+        else:
+            sequences.append(row)
+            sizes.append(1)
+    return garud(sizes)
 
 
 def linkage(matrix, undefined):
