@@ -10,77 +10,17 @@ import pytest
 
 import shic
 from shic.files import vcf_text
-from shic_introgression.simulation.design import Design
-from shic_introgression.simulation.trajectories import Episode, Timeline
-from support.timing_cases import SMALL_AGES, rows_of, small_builder, small_history
-
-RATE, SITE, WAIT = 5e-8, 500_000, 240
-SAMPLES = shic.Samples(
-    tuple(
-        shic.Sample(f"{name}{n}", 2, name != "right", name, SMALL_AGES[name])
-        for name, count in {"donor": 2, "away": 30, "left": 20, "right": 15}.items()
-        for n in range(count)
-    )
+from shic_introgression.errors import Unusable
+from shic_introgression.simulation import replicates
+from support.timing_cases import (
+    RATE,
+    SAMPLES,
+    SITE,
+    WAIT,
+    rows_of,
+    small_builder,
+    write_samples,
 )
-
-
-@pytest.fixture(scope="module")
-def contigs(registry):
-    design = Design(
-        simulator=registry.get(shic.Simulator, "builtin"),
-        timeline=Timeline(small_history()),
-        samples=SAMPLES,
-        genetic_map=shic.GeneticMap.uniform(RATE, 2 * SITE),
-        site_filter="common",
-        mutation_rate=2e-8,
-    )
-    both, rng = ("left", "right"), np.random.default_rng(1)
-    episodes = {
-        "swept": Episode(s=0.1, wait=WAIT, duration=40, populations=both, min_frequency=0.5),
-        "drifted": Episode(populations=both, min_frequency=0.1),
-        **dict.fromkeys(("n1", "n2", "n3")),
-    }
-    found = {
-        name: design.complete(rng, one, SITE - 1)[0].genotypes for name, one in episodes.items()
-    }
-    return {name: one.take(np.diff(one.positions, prepend=-1) > 0) for name, one in found.items()}
-
-
-def write_samples(path, individuals):
-    rows = [f"{one.name},{one.population},{one.age}\n" for one in individuals]
-    path.write_text("".join(["Individual,Population,Age\n", *rows]))
-    return path
-
-
-@pytest.fixture(scope="module")
-def study(contigs, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("study")
-    (folder / "data.vcf").write_text(vcf_text(contigs))
-    (folder / "neutral.bed").write_text("".join(f"n{n}\t0\t{2 * SITE}\n" for n in (1, 2, 3)))
-    demes.dump(small_builder().resolve(), folder / "graph.yaml")
-    return {
-        "input": folder / "data.vcf",
-        "demography": folder / "graph.yaml",
-        "samples": write_samples(folder / "samples.csv", SAMPLES.individuals),
-        "neutral_regions": folder / "neutral.bed",
-        "recombination_rate": RATE,
-        "site": f"swept:{SITE}",
-        "replicates": 0,
-        "generation_time": 2,
-    }
-
-
-@pytest.fixture
-def run(study, tmp_path, monkeypatch):
-    def run(drawn=False, **changes):
-        with monkeypatch.context() as patch:
-            if not drawn:  # Figures take most of a quick run's time.
-                empty = shic.ReportSection("", [])
-                patch.setattr("shic_introgression.commands.timing.region_section", lambda *_: empty)
-            shic.infer("timing", tmp_path / "out", jobs=1, quiet=True, **(study | changes))
-        return json.loads((tmp_path / "out/estimates.json").read_text())
-
-    return run
 
 
 def warnings_in(tmp_path):
@@ -150,6 +90,43 @@ def test_single_reads_with_missing_calls_still_time_the_sweep(run, contigs, tmp_
     assert run(input=tmp_path / "haploid.vcf")["profile_t_b"] == found["profile_t_b"]
 
 
+def test_a_population_with_no_calls_in_the_region_is_left_out_of_it(run, contigs, tmp_path):
+    swept = contigs["swept"]
+    calls = swept.matrix()
+    calls[:, -30:] = -1
+    blank = shic.Genotypes.from_matrix(swept.positions, calls, swept.end, SAMPLES)
+    (tmp_path / "blank.vcf").write_text(vcf_text(contigs | {"swept": blank}))
+    found = run(input=tmp_path / "blank.vcf", replicates=20)
+    assert (found["carriers"], found["p_selection"]) == (["left"], 1 / 21)
+
+
+def test_a_region_that_cannot_be_simulated_costs_the_others_nothing(run, tmp_path, monkeypatch):
+    def fail_in_the_first(procedures, draw, rng):
+        if procedures[0].search.is_one_site:
+            raise Unusable("It cannot be calibrated.")
+        return simulate(procedures, draw, rng)
+
+    simulate = replicates._replicate
+    monkeypatch.setattr(replicates, "_replicate", fail_in_the_first)
+    bed = tmp_path / "regions.bed"
+    bed.write_text(f"swept\t{SITE - 1}\t{SITE}\nswept\t{SITE - 5}\t{SITE}\n")
+    failed, tested = run(site=None, regions=bed, replicates=2)["regions"]
+    assert (failed["status"], failed["reason"]) == ("not_analysed", "It cannot be calibrated.")
+    assert tested["q_selection"] == tested["p_selection"] == 1 / 9
+
+
+def test_overlapping_neutral_regions_count_each_site_once(run, study, tmp_path):
+    (tmp_path / "twice.bed").write_text(study["neutral_regions"].read_text() + "n1\t0\t500000\n")
+    assert run(neutral_regions=tmp_path / "twice.bed")["loglik_max"] == run()["loglik_max"]
+
+
+def test_a_contig_need_not_be_named(run, contigs, tmp_path):
+    path = tmp_path / "one.vcf"
+    path.write_text(vcf_text({name: one for name, one in contigs.items() if name != "drifted"}))
+    assert run(input=path, site=str(SITE))["loglik_max"] == run()["loglik_max"]
+    assert run(input=path, site=None) == run(site=None, region="swept")
+
+
 def test_genotype_probabilities_are_redrawn_40_times(run, study, tmp_path):
     lines = study["input"].read_text().splitlines()
     lines.insert(1, '##FORMAT=<ID=GP,Number=G,Type=Float,Description="">')
@@ -173,17 +150,46 @@ def test_an_estimate_on_the_grids_edge_is_flagged(run, tmp_path):
         ({"recombination_rate": 1e-10}, "too short"),
         ({"recombination_rate": None}, "Give a map"),
         ({"site": "swept:3"}, "No two-allele SNP"),
+        ({"site": "swept:1e30"}, "Cannot read the site"),
+        ({"site": "swept:here"}, "Cannot read the site"),
         ({"site": "123456789"}, "CHROM:POS"),
         ({"region": "swept:1-9"}, "only one of"),
         ({"min_frequency": 0.9, "site": f"drifted:{SITE}"}, "no carriers"),
         ({"min_frequency": 0.9, "site": None, "region": "n1"}, "no carriers"),
         ({"t_b_grid": "500"}, "below 400"),
-        ({"compare": "A"}, "not in the graph"),
+        ({"compare": "A"}, "cannot be compared.* not in the graph"),
+        ({"site": None, "region": "swept", "flank": 0.1}, "too wide"),
+        ({"site": None, "region": "absent"}, "no records in absent"),
+        ({"neutral_regions": None, "neutral_input": "a.vcf"}, "needs neutral_regions"),
     ],
 )
 def test_input_that_cannot_support_an_estimate_is_refused(run, changes, cause):
     with pytest.raises(shic.ShicError, match=cause):
         run(**changes)
+
+
+def test_a_grid_that_another_graph_cannot_take_is_refused_before_any_fit(run, tmp_path):
+    builder = small_builder()
+    builder.data["pulses"][0]["time"] = 300
+    demes.dump(builder.resolve(), tmp_path / "later.yaml")
+    with pytest.raises(shic.ShicError, match=r"cannot be compared.* below 300"):
+        run(compare=[tmp_path / "later.yaml"], t_b_grid="100,350", site="swept:3")
+
+
+def test_a_grid_too_weak_for_any_sweep_is_warned_of(run, tmp_path):
+    assert run(s_grid="1e-5")["t_b_hat"] is None
+    assert "no_sweep_on_grid" in warnings_in(tmp_path)
+
+
+def test_neutral_regions_that_the_input_lacks_are_refused(run, tmp_path):
+    (tmp_path / "elsewhere.bed").write_text("absent\t0\t1000\n")
+    with pytest.raises(shic.ShicError, match="No SNP in the neutral regions"):
+        run(neutral_regions=tmp_path / "elsewhere.bed")
+
+
+def test_a_validation_needs_some_formulas(tmp_path):
+    with pytest.raises(shic.ShicError, match="no formulas"):
+        shic.infer("timing-validation", tmp_path, formulas=[])
 
 
 def test_samples_must_include_the_source_and_be_in_the_graph(run, tmp_path):

@@ -11,9 +11,9 @@ from shic_introgression.model.coancestry import Model, Pairs, null_coancestry
 from shic_introgression.model.grid import Grid
 from shic_introgression.model.likelihood import group_sites, log_likelihoods, partition_coancestry
 from shic_introgression.model.partitions import Partition, PartitionedSites, Partitions
+from shic_introgression.model.selection_coancestry import selection_coancestry
 from shic_introgression.model.surface import NOT_POSITIVE_DEFINITE, likelihood_surface
 from shic_introgression.model.sweeps import Sweeps
-from shic_introgression.model.swept_coancestry import selection_coancestry
 from shic_introgression.simulation import paper
 from support.timing_cases import small_history
 

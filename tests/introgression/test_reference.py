@@ -13,13 +13,13 @@ from shic_introgression.formulas import Formulas
 from shic_introgression.model.coancestry import null_coancestry
 from shic_introgression.model.grid import Grid
 from shic_introgression.model.likelihood import partition_coancestry
+from shic_introgression.model.selection_coancestry import selection_coancestry
 from shic_introgression.model.surface import likelihood_surface
 from shic_introgression.model.sweeps import Sweeps
-from shic_introgression.model.swept_coancestry import selection_coancestry
 from shic_introgression.options import DATA, Graph
 from shic_introgression.reading.population_tables import read_coancestry
 from shic_introgression.simulation import paper
-from shic_introgression.sites.cohort import Cohort
+from shic_introgression.sites.cohort import Cohort, Tallies
 from shic_introgression.sites.differences import Differences
 from support.timing_cases import reference_case, reference_sites, rows_of
 
@@ -65,6 +65,7 @@ def test_the_command_gives_the_reference_surface(example, tmp_path):
         recombination_rate=1e-8,
         formulas="published",
         replicates=0,
+        jobs=1,
         quiet=True,
     )
     found, expected = rows_of(tmp_path / "surface.tsv"), rows_of(example / "surface.tsv")
@@ -130,7 +131,7 @@ def test_the_filter_and_the_neutral_estimator_match(example):
     counts = table[:, 1:-3].astype(np.int32) @ owners
     called = np.tile(np.array(list(sizes.values())) @ owners, (len(counts), 1))
     cohort = Cohort(None, model.history, None)
-    cohort.__dict__["tallies"] = counts, called
+    cohort.__dict__["tallies"] = Tallies(counts, called)
     passes = cohort.passing("published", _Swaps(table[:, -3]))
     np.testing.assert_array_equal(passes, table[:, -2])
     populations = model.history.populations

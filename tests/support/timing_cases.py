@@ -17,6 +17,14 @@ from shic_introgression.sites.cohort import Cohort
 from shic_introgression.sites.search import Search
 
 SMALL_AGES = {"donor": 0.0, "away": 0.0, "left": 0.0, "right": 50.0}
+RATE, SITE, WAIT = 5e-8, 500_000, 240
+SAMPLES = shic.Samples(
+    tuple(
+        shic.Sample(f"{name}{n}", 2, name != "right", name, SMALL_AGES[name])
+        for name, count in {"donor": 2, "away": 30, "left": 20, "right": 15}.items()
+        for n in range(count)
+    )
+)
 
 
 def small_builder(share=0.05):
@@ -70,6 +78,12 @@ def plain_context(registry):
     return shic.InferenceContext(
         runtime, registry, lambda function, items, label: plain_settings([*map(function, items)])
     )
+
+
+def write_samples(path, individuals):
+    rows = [f"{one.name},{one.population},{one.age}\n" for one in individuals]
+    path.write_text("".join(["Individual,Population,Age\n", *rows]))
+    return path
 
 
 def rows_of(path):

@@ -6,8 +6,9 @@ import re
 from typing import Any
 
 from shic import Inference, InferenceContext, Table
-from shic_introgression.analysis import Finding, analyse
-from shic_introgression.model.history import History, read_history
+from shic_introgression.analysis.finding import Finding
+from shic_introgression.analysis.regions import Results, analyse
+from shic_introgression.model.history import History
 from shic_introgression.options import TimingOptions
 from shic_introgression.output.estimates import (
     Clock,
@@ -17,7 +18,7 @@ from shic_introgression.output.estimates import (
     verdict,
 )
 from shic_introgression.output.report import method_section, region_section, summary_section
-from shic_introgression.reading.inputs import read_inputs
+from shic_introgression.reading.inputs import Inputs, read_inputs
 from shic_introgression.reading.population_tables import coancestry_table
 
 _HUMAN_GENERATION = 29.0
@@ -28,8 +29,6 @@ def infer(context: InferenceContext, options: TimingOptions) -> Inference:
     runtime = context.runtime
     inputs = read_inputs(options, runtime)
     history = inputs.history
-    for other in options.compare:  # A graph that cannot be fitted should stop the run now.
-        read_history(other.graph, history.ages, {})
     runtime.tell(_describe(history))
     years = options.generation_time or options.demography.generation_time
     if years is None:
@@ -38,16 +37,6 @@ def infer(context: InferenceContext, options: TimingOptions) -> Inference:
     results = analyse(inputs, options, context)
     findings = [result for _, result in results if isinstance(result, Finding)]
     estimates = [estimates_of(span, result, options, clock) for span, result in results]
-    tables: dict[str, Table] = {"regions.tsv": regions_table(estimates)}
-    if inputs.neutral is not None:
-        tables["neutral_F.tsv"] = coancestry_table(
-            inputs.neutral, history.populations, inputs.formulas.site_filter
-        )
-    for number, (span, result) in enumerate(results, 1):
-        if isinstance(result, Finding):
-            stem = re.sub(r"[^A-Za-z0-9]+", "_", span.name)[:40]
-            folder = f"regions/{number}_{stem}/" if len(results) > 1 else ""
-            tables |= {folder + name: table for name, table in region_tables(result, clock).items()}
     drawn = sorted(findings, key=lambda one: (not one.is_timed, -one.best.selection_ratio))
     timed = sum(one.is_timed for one in findings)
     document: Any = estimates[0] if len(results) == 1 else {"regions": estimates}
@@ -55,7 +44,7 @@ def infer(context: InferenceContext, options: TimingOptions) -> Inference:
         headline=verdict(findings[0], options, clock)
         if len(results) == 1
         else _count_regions(timed, len(findings), options),
-        tables=tables,
+        tables={"regions.tsv": regions_table(estimates), **_further_tables(inputs, results, clock)},
         documents={"estimates.json": document},
         sections=[
             *([summary_section(estimates)] if len(results) > 1 else []),
@@ -71,6 +60,20 @@ def infer(context: InferenceContext, options: TimingOptions) -> Inference:
     )
 
 
+def _further_tables(inputs: Inputs, results: Results, clock: Clock) -> dict[str, Table]:
+    tables: dict[str, Table] = {}
+    if inputs.neutral is not None:
+        tables["neutral_F.tsv"] = coancestry_table(
+            inputs.neutral, inputs.history.populations, inputs.formulas.site_filter
+        )
+    for number, (span, result) in enumerate(results, 1):
+        if isinstance(result, Finding):
+            stem = re.sub(r"[^A-Za-z0-9]+", "_", span.name)[:40]
+            folder = f"regions/{number}_{stem}/" if len(results) > 1 else ""
+            tables |= {folder + name: table for name, table in region_tables(result, clock).items()}
+    return tables
+
+
 def _describe(history: History) -> str:
     return (
         f"The pulse gave {history.pulse.dest} {history.pulse.share:.3g} of its ancestry "
@@ -81,5 +84,5 @@ def _describe(history: History) -> str:
 
 def _count_regions(timed: int, analysed: int, options: TimingOptions) -> str:
     if not options.replicates:
-        return f"Fitted {analysed:,} regions. The estimates are untested, as replicates is 0."
+        return f"Regions fitted: {analysed:,}. The estimates are untested, as replicates is 0."
     return f"Selection is supported in {timed:,} of {analysed:,} regions (q ≤ {options.alpha:g})."

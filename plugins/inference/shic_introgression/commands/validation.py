@@ -9,7 +9,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from shic import Inference, InferenceContext, ReportSection, seeded_generator
+from shic import Inference, InferenceContext, ReportSection, ShicError, seeded_generator
 from shic_introgression.formulas import named_formulas
 from shic_introgression.model.coancestry import Model
 from shic_introgression.model.grid import Grid
@@ -39,6 +39,8 @@ Sets = dict[str, list[Outcome]]
 
 def infer(context: InferenceContext, options: ValidationOptions) -> Inference:
     history, names = paper.paper_history(), tuple(dict.fromkeys(options.formulas))
+    if not names:
+        raise ShicError("There are no formulas to run. Give default, published or both.")
     procedures = [_procedure(name, history, options, context) for name in names]
     simulated = _simulate(procedures, options, context)
     rows = [row for one in zip(names, procedures, simulated, strict=True) for row in _judged(*one)]

@@ -15,7 +15,7 @@ import numpy as np
 
 from shic_introgression.arrays import Floats, Indices
 from shic_introgression.formulas import Formulas
-from shic_introgression.model.history import History
+from shic_introgression.model.history import ADMIXED, OUTGROUP, SOURCE, History
 
 Blocks = list[list[Floats]]
 """A value for each pair of populations, by the first one's background (B, b), then the other's."""
@@ -51,7 +51,7 @@ class Pairs:
 
     @cached_property
     def within_source(self) -> float:
-        return float(self.model.neutral[-2, -2])
+        return float(self.model.neutral[SOURCE, SOURCE])
 
     @cached_property
     def neutral(self) -> Floats:
@@ -150,12 +150,13 @@ class Pairs:
         for one, other in np.ndindex(2, 2):
             rows, columns = first + one * admixed, second + other * admixed
             matrix[rows, columns] = matrix[columns, rows] = blocks[one][other]
-        with_source, with_outgroup = per_row(neutral[:-2, -2]), per_row(neutral[:-2, -1])
+        with_source = per_row(neutral[ADMIXED, SOURCE])
+        with_outgroup = per_row(neutral[ADMIXED, OUTGROUP])
         to_source = tied * self.within_source + (1 - tied - excluded) * with_source
         to_outgroup = (1 - self.from_source(tied, excluded)) * (with_outgroup / (1 - self.share))
-        for row, values in ((-2, to_source), (-1, to_outgroup)):
-            matrix[row, :-2] = matrix[:-2, row] = values.reshape(-1, *tied.shape[2:])
-        matrix[-2:, -2:] = neutral[-2:, -2:, None, None]
+        for row, values in ((SOURCE, to_source), (OUTGROUP, to_outgroup)):
+            matrix[row, ADMIXED] = matrix[ADMIXED, row] = values.reshape(-1, *tied.shape[2:])
+        matrix[SOURCE:, SOURCE:] = neutral[SOURCE:, SOURCE:, None, None]
         return matrix
 
 

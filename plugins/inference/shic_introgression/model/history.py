@@ -26,6 +26,9 @@ from shic_introgression.model.descent import (
 if TYPE_CHECKING:
     import demes
 
+ADMIXED, SOURCE, OUTGROUP = slice(-2), -2, -1
+"""Their places in `History.populations`, and so in every array by population."""
+
 
 @attrs.frozen
 class Donation:
@@ -63,6 +66,12 @@ class History:
         """The order of every table with a row or column for each population."""
         return (*self.admixed, self.source, self.outgroup)
 
+    def under(self, graph: demes.Graph) -> History:
+        """The same samples in the same roles, on another graph."""
+        roles = dict.fromkeys(self.admixed, "admixed")
+        roles |= {self.source: "source", self.outgroup: "outgroup"}
+        return read_history(graph, self.ages, roles)
+
     @cached_property
     def pairs(self) -> tuple[Indices, Indices]:
         """The first and the second member of each pair of admixed populations, or of one twice."""
@@ -92,22 +101,14 @@ def read_history(
     paths = {name: lineage(graph, name, age) for name, age in ages.items()}
     pulse = _introgression(graph, paths, roles)
     found = {name: role_of(graph, path, pulse) for name, path in paths.items()}
-    for name, age in ages.items():
-        if age >= pulse.age and receives(lineage(graph, name), pulse):
-            raise ShicError(
-                f"'{name}' is sampled {age:g} generations ago, before the pulse ({pulse.age:g}). "
-                "Give ages in generations, not years, or leave these samples out."
-            )
-    for name, role in roles.items():
-        if found[name] != role:
-            raise ShicError(
-                f"'{name}' is given the role {role}, but in the graph it is {found[name]} for the "
-                f"pulse from {pulse.source} into {pulse.dest}. Correct the role or the graph."
-            )
+    _refuse_samples_before(pulse, graph, ages)
+    _check_roles(roles, found, pulse)
     admixed = tuple(name for name in ages if found[name] == "admixed")
     source, outgroup = (_only(role, found, pulse) for role in ("source", "outgroup"))
     _refuse_migration(graph, pulse)
     split_ages = [[split_age(paths[one], paths[other]) for one in admixed] for other in admixed]
+    with_pulse = coalescence_age(graph, paths[source], lineage(graph, pulse.source, pulse.age))
+    at_root = coalescence_age(graph, paths[source], paths[outgroup])
     return History(
         graph=graph,
         pulse=pulse,
@@ -117,9 +118,7 @@ def read_history(
         ages=dict(ages),
         split=pulse.age - np.array(split_ages, float),
         sizes=np.array([harmonic_size(graph, paths[name], pulse.age) for name in admixed]),
-        source_coancestry=1
-        - coalescence_age(graph, paths[source], lineage(graph, pulse.source, pulse.age))
-        / coalescence_age(graph, paths[source], paths[outgroup]),
+        source_coancestry=1 - with_pulse / at_root,
         donations=tuple(_donations(graph, paths, admixed, pulse, source)),
     )
 
@@ -136,6 +135,24 @@ def check_sample_ages(graph: demes.Graph, ages: Iterable[tuple[str, float]]) -> 
                 f"'{name}' is sampled {age:g} generations ago, but in the graph it lives from "
                 f"{graph[name].start_time:g} to {graph[name].end_time:g}. Correct the ages, "
                 "which are in generations."
+            )
+
+
+def _refuse_samples_before(pulse: Flow, graph: demes.Graph, ages: Mapping[str, float]) -> None:
+    for name, age in ages.items():
+        if age >= pulse.age and receives(lineage(graph, name), pulse):
+            raise ShicError(
+                f"'{name}' is sampled {age:g} generations ago, before the pulse ({pulse.age:g}). "
+                "Give ages in generations, not years, or leave these samples out."
+            )
+
+
+def _check_roles(given: Mapping[str, str], found: Mapping[str, str], pulse: Flow) -> None:
+    for name, role in given.items():
+        if found[name] != role:
+            raise ShicError(
+                f"'{name}' is given the role {role}, but in the graph it is {found[name]} for the "
+                f"pulse from {pulse.source} into {pulse.dest}. Correct the role or the graph."
             )
 
 

@@ -13,8 +13,8 @@ from shic_introgression.model.coancestry import Model, null_coancestry
 from shic_introgression.model.grid import Grid
 from shic_introgression.model.likelihood import group_sites, log_likelihoods
 from shic_introgression.model.partitions import PartitionedSites
+from shic_introgression.model.selection_coancestry import selection_coancestry
 from shic_introgression.model.sweeps import Sweeps, sweep_duration
-from shic_introgression.model.swept_coancestry import selection_coancestry
 
 NOT_POSITIVE_DEFINITE = "not_positive_definite"
 _NO_LIKELIHOOD = 1e12

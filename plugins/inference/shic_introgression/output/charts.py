@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from shic import Chart, figure_text, new_figure
-from shic_introgression.analysis import Finding
+from shic_introgression.analysis.finding import Finding
 from shic_introgression.arrays import Floats
 from shic_introgression.model.coancestry import null_coancestry
 from shic_introgression.model.likelihood import partition_coancestry
 from shic_introgression.model.partitions import PartitionedSites
+from shic_introgression.model.selection_coancestry import selection_coancestry
 from shic_introgression.model.surface import NOT_POSITIVE_DEFINITE
 from shic_introgression.model.sweeps import Sweeps
-from shic_introgression.model.swept_coancestry import selection_coancestry
 from shic_introgression.sites.differences import Differences
 
 if TYPE_CHECKING:

@@ -11,10 +11,10 @@ import numpy as np
 
 from shic import Table
 from shic.files import Span
-from shic_introgression.analysis import Finding
+from shic_introgression.analysis.finding import Finding
+from shic_introgression.errors import Unusable
 from shic_introgression.model.surface import Surface
 from shic_introgression.options import TimingOptions
-from shic_introgression.reading.locus import Unusable
 
 _REGION_COLUMNS = (
     *("region", "chrom", "start", "end", "status", "partition_site", "sites", "x_s"),

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from shic import Chart, ReportSection, Table
-from shic_introgression.analysis import Finding
+from shic_introgression.analysis.finding import Finding
 from shic_introgression.options import TimingOptions
 from shic_introgression.output import charts
 from shic_introgression.output.estimates import Clock, candidates_table, graphs_table, verdict

@@ -10,12 +10,12 @@ import numpy as np
 
 from shic import GeneticMap, Sample, Samples, ShicError, unknown_name
 from shic.files import Column, Span, TextTable, read_table
-from shic_introgression.model.history import History
+from shic_introgression.model.history import OUTGROUP, SOURCE, History
 from shic_introgression.model.partitions import STATES, Partition, PartitionedSites, Partitions
-from shic_introgression.reading.locus import Locus, imitable_locus
+from shic_introgression.reading.locus import Locus, checked_locus
 from shic_introgression.reading.population_tables import POPULATION, rows_for
 from shic_introgression.simulation.panel import Panel, spectrum_of
-from shic_introgression.sites.cohort import minor_frequencies
+from shic_introgression.sites.cohort import Tallies
 from shic_introgression.sites.search import Search
 
 _PARTITIONS = (Column("partition"), POPULATION, Column("class"), Column("n", int))
@@ -61,7 +61,7 @@ def read_partitions(folder: Path, history: History) -> tuple[Partitions, dict[st
         if size:
             members.append(member)
             sizes[name] = int(size)
-    for place, role in ((-2, "source"), (-1, "outgroup")):
+    for place, role in ((SOURCE, "source"), (OUTGROUP, "outgroup")):
         if Partition(len(history.populations) + place, "whole") not in members:
             raise ShicError(f"{table.path} has no {role} sample. Give its row an n above 0.")
     table = read_table(
@@ -91,12 +91,12 @@ def read_counts(
     data = PartitionedSites(search.start, partitions, distances, counts, sizes)
     near = distances <= flank
     panel = Panel(
-        spectrum=spectrum_of(minor_frequencies(counts[near], sizes[near])),
+        spectrum=spectrum_of(Tallies(counts[near], sizes[near]).minor_frequencies()),
         positions=positions[order][near].astype(np.int64),
     )
     span = Span("", search.start, search.end, folder.resolve().name)
     samples = _samples(history, partitions, list(named_sizes.values()))
-    locus = imitable_locus(span, [data], search, panel, genetic_map, samples, flank)
+    locus = checked_locus(span, [data], search, panel, genetic_map, samples, flank)
     return attrs.evolve(locus, first_position=0)
 
 

@@ -3,33 +3,38 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from functools import reduce
-from pathlib import Path
 
 import attrs
 import numpy as np
 
-from shic import Genotypes, Runtime, Sample, ShicError, parse_options, seeded_generator
+from shic import Runtime, Sample, ShicError, parse_options, seeded_generator
 from shic.files import (
     Span,
     read_individuals,
 )
 from shic_introgression.arrays import Floats
+from shic_introgression.errors import Unusable
 from shic_introgression.formulas import Formulas, named_formulas
 from shic_introgression.model.grid import Grid
 from shic_introgression.model.history import History, check_sample_ages, read_history
 from shic_introgression.options import TimingOptions
 from shic_introgression.reading.counts_folder import file_in, read_counts, read_population_ages
-from shic_introgression.reading.locus import Locus, Unusable, locus_of, redrawing
+from shic_introgression.reading.locus import Locus, locus_of
 from shic_introgression.reading.maps import Maps
-from shic_introgression.reading.population_tables import read_coancestry, read_roles
+from shic_introgression.reading.neutral_coancestry import estimate_coancestry, ready_coancestry
+from shic_introgression.reading.population_tables import read_roles
 from shic_introgression.reading.windows import parse_site, read_windows
 from shic_introgression.sites.cohort import Cohort
-from shic_introgression.sites.differences import Differences
 from shic_introgression.sites.search import Search
 
-_FEW_NEUTRAL_SITES = 5000
 _MOST_CELLS = 100_000
+
+
+@attrs.frozen(eq=False)
+class OtherGraph:
+    name: str
+    history: History
+    grid: Grid
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -40,6 +45,7 @@ class Inputs:
     neutral: Floats | None
     """None if neither neutral regions nor a ready matrix were given."""
     regions: list[tuple[Span, Locus | Unusable]]
+    other_graphs: list[OtherGraph]
 
 
 def read_inputs(options: TimingOptions, runtime: Runtime) -> Inputs:
@@ -56,7 +62,7 @@ def read_inputs(options: TimingOptions, runtime: Runtime) -> Inputs:
     return read(options, runtime)
 
 
-def grid_for(history: History, options: TimingOptions) -> Grid:
+def _grid_for(history: History, options: TimingOptions) -> Grid:
     grid = Grid.published() if options.formulas == "published" else Grid.derived(history)
     s = np.unique(parse_options(options.s_grid, tuple[float, ...]) or grid.s)
     given = parse_options(options.t_b_grid, tuple[float, ...])
@@ -74,19 +80,17 @@ def grid_for(history: History, options: TimingOptions) -> Grid:
     return attrs.evolve(grid, s=s, waits=waits)
 
 
-def _ready_coancestry(
-    path: Path, history: History, options: TimingOptions, runtime: Runtime
-) -> tuple[Floats, Formulas]:
-    """With the formulas for the filter that its sites passed, which the region must pass too."""
-    neutral, stated = read_coancestry(path, history.populations)
-    if stated and options.site_filter not in (None, stated):
-        raise ShicError(
-            f"{path} was made with the site filter '{stated}', and the region must pass the same "
-            "one. Leave out site_filter, or give neutral regions instead."
-        )
-    if not stated and not options.site_filter:
-        runtime.tell(f"{path.name} names no site filter, so it is taken to be the paper's.")
-    return neutral, named_formulas(options.formulas, stated or options.site_filter or "published")
+def _other_graphs(history: History, grid: Grid, options: TimingOptions) -> list[OtherGraph]:
+    """The same bins keep the same sites, so that the likelihoods can be compared."""
+    others = []
+    for one in options.compare:
+        try:
+            other = history.under(one.graph)
+            own_grid = attrs.evolve(_grid_for(other, options), edges=grid.edges)
+        except ShicError as error:
+            raise ShicError(f"The graph {one.name} cannot be compared. {error}") from error
+        others.append(OtherGraph(one.name, other, own_grid))
+    return others
 
 
 def _read_counts_folder(options: TimingOptions, runtime: Runtime) -> Inputs:
@@ -100,8 +104,8 @@ def _read_counts_folder(options: TimingOptions, runtime: Runtime) -> Inputs:
     roles = {name: role for name, role in read_roles(options.samples).items() if name in ages}
     history = read_history(options.demography.graph, ages, roles)
     path = options.neutral_f or file_in(folder, "neutral_F.tsv")
-    neutral, formulas = _ready_coancestry(path, history, options, runtime)
-    grid = grid_for(history, options)
+    neutral, formulas = ready_coancestry(path, history, options, runtime)
+    grid = _grid_for(history, options)
     chrom, position = parse_site(options.site)
     search = _search(Span(chrom, position, position + 1), options)
     genetic_map = Maps(options).on(chrom)
@@ -112,34 +116,44 @@ def _read_counts_folder(options: TimingOptions, runtime: Runtime) -> Inputs:
         grid=grid,
         neutral=neutral,
         regions=[(locus.span, locus)],
+        other_graphs=_other_graphs(history, grid, options),
     )
 
 
 def _read_genotypes(options: TimingOptions, runtime: Runtime) -> Inputs:
     individuals = read_individuals(options.samples)
     history = _history_of(individuals, options)
-    grid = grid_for(history, options)
+    grid = _grid_for(history, options)
+    other_graphs = _other_graphs(history, grid, options)
     neutral, formulas = None, named_formulas(options.formulas, options.site_filter)
     if options.neutral_f:
-        neutral, formulas = _ready_coancestry(options.neutral_f, history, options, runtime)
+        neutral, formulas = ready_coancestry(options.neutral_f, history, options, runtime)
     windows, neutral_windows = read_windows(options, individuals, grid.flank)
     if neutral_windows:
-        neutral = _estimate_coancestry(neutral_windows, history, formulas, runtime)
+        neutral = estimate_coancestry(neutral_windows, history, formulas, runtime)
 
     regions: list[tuple[Span, Locus | Unusable]] = []
     for number, (span, window) in enumerate(windows):
+        rng = seeded_generator(runtime.seed, "filter", number)
         try:
             if isinstance(window, Unusable):
                 raise window
-            cohort, search = Cohort(window.flanked, history), _search(span, options)
-            rng = seeded_generator(runtime.seed, "filter", number)
+            cohort = Cohort(window.flanked, history)
             used = cohort.passing(formulas.site_filter, rng)
-            locus = locus_of(span, cohort, used, search, grid.flank)
-            redraw = redrawing(Cohort(window.searched, history), search, cohort.take(used))
-            regions.append((span, attrs.evolve(locus, redraw=redraw)))
+            locus = locus_of(
+                span, cohort, used, window.searched, _search(span, options), grid.flank
+            )
+            regions.append((span, locus))
         except Unusable as problem:
             regions.append((span, problem))
-    return Inputs(history=history, formulas=formulas, grid=grid, neutral=neutral, regions=regions)
+    return Inputs(
+        history=history,
+        formulas=formulas,
+        grid=grid,
+        neutral=neutral,
+        regions=regions,
+        other_graphs=other_graphs,
+    )
 
 
 def _search(span: Span, options: TimingOptions) -> Search:
@@ -159,25 +173,3 @@ def _history_of(individuals: tuple[Sample, ...], options: TimingOptions) -> Hist
     roles = read_roles(options.samples)
     read_history(graph, {name: max(values) for name, values in ages.items()}, roles)
     return read_history(graph, {name: float(np.mean(ages[name])) for name in ages}, roles)
-
-
-def _estimate_coancestry(
-    windows: list[Genotypes], history: History, formulas: Formulas, runtime: Runtime
-) -> Floats:
-    rng = seeded_generator(runtime.seed, "neutral filter")
-
-    def differences(genotypes: Genotypes) -> Differences:
-        cohort = Cohort(genotypes, history)
-        used = cohort.passing(formulas.site_filter, rng)
-        return Differences.of(cohort.tallies[0][used], cohort.tallies[1][used])
-
-    total = reduce(Differences.__add__, map(differences, windows))
-    matrix = total.coancestry(history)
-    runtime.tell(f"Neutral coancestry comes from {total.sites:,} sites.")
-    if total.sites < _FEW_NEUTRAL_SITES:
-        runtime.warn(
-            "few_neutral_sites",
-            f"Only {total.sites:,} neutral sites pass the filter. The tests do not allow for error "
-            f"in the neutral coancestry: give regions with at least {_FEW_NEUTRAL_SITES:,}.",
-        )
-    return matrix

@@ -7,12 +7,14 @@ from collections.abc import Callable
 import attrs
 import numpy as np
 
-from shic import GeneticMap, Samples, ShicError
+from shic import GeneticMap, Genotypes, Samples
 from shic.files import Span
 from shic_introgression.arrays import Flags
+from shic_introgression.errors import Unusable
+from shic_introgression.model.history import OUTGROUP, SOURCE
 from shic_introgression.model.partitions import CARRIER_FREQUENCY, PartitionedSites
 from shic_introgression.simulation.panel import Panel, spectrum_of
-from shic_introgression.sites.cohort import Cohort, minor_frequencies
+from shic_introgression.sites.cohort import Cohort
 from shic_introgression.sites.search import MOST_IN_OUTGROUP, Search, looks_introgressed
 
 _FEWEST_SITES = 50
@@ -20,14 +22,6 @@ _SHORTEST_REACH = 0.2
 """As a share of the flank. Nearer than this, an early sweep looks like a late one."""
 
 Redraw = Callable[[PartitionedSites, np.random.Generator], PartitionedSites | None]
-
-
-class Unusable(ShicError):
-    """A region that cannot support an estimate. Other regions of the same run may."""
-
-
-class Empty(Unusable):
-    """A region that the input does not cover."""
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -48,7 +42,7 @@ class Locus:
     search: Search
 
 
-def imitable_locus(
+def checked_locus(
     span: Span,
     candidates: list[PartitionedSites],
     search: Search,
@@ -92,7 +86,10 @@ def imitable_locus(
     )
 
 
-def locus_of(span: Span, cohort: Cohort, used: Flags, search: Search, flank: float) -> Locus:
+def locus_of(
+    span: Span, cohort: Cohort, used: Flags, searched: Genotypes, search: Search, flank: float
+) -> Locus:
+    """`searched` holds the span's own sites again, with any genotype probabilities."""
     genotypes = cohort.genotypes
     doubts = _check_given_site(cohort, search) if search.is_one_site else ()
     candidates = search.partitioned(cohort, used)
@@ -106,17 +103,18 @@ def locus_of(span: Span, cohort: Cohort, used: Flags, search: Search, flank: flo
         doubts += (("site_not_introgressed", message),)
     assert genotypes.genetic_map is not None
     sites = cohort.take(used)
-    spectrum = spectrum_of(minor_frequencies(*sites.tallies))
+    spectrum = spectrum_of(sites.minor_frequencies)
     panel = Panel(
         spectrum=spectrum, positions=sites.genotypes.positions, called=sites.genotypes.called
     )
-    locus = imitable_locus(
+    locus = checked_locus(
         span, candidates, search, panel, genotypes.genetic_map, genotypes.samples, flank
     )
-    return attrs.evolve(locus, doubts=locus.doubts + doubts)
+    redraw = _redrawing(Cohort(searched, cohort.history), search, sites)
+    return attrs.evolve(locus, doubts=locus.doubts + doubts, redraw=redraw)
 
 
-def redrawing(searched: Cohort, search: Search, sites: Cohort) -> Redraw | None:
+def _redrawing(searched: Cohort, search: Search, sites: Cohort) -> Redraw | None:
     """Partitions `sites` again by the genotype probabilities in `searched`, if it has any."""
     if searched.genotypes.probabilities is None:
         return None
@@ -139,7 +137,7 @@ def _check_given_site(cohort: Cohort, search: Search) -> tuple[tuple[str, str], 
             f"No two-allele SNP that is in use lies at position {search.start + 1:,}; the nearest "
             f"is at {nearest:,}. Name a SNP, or give a region to search."
         )
-    source, outgroup = site.source_allele_frequencies()[0, -2:]
+    source, outgroup = site.source_allele_frequencies()[0, [SOURCE, OUTGROUP]]
     if np.isnan(source):
         raise Unusable(
             f"The source, {history.source}, has no call at the site, so its allele is unknown. "
@@ -167,7 +165,7 @@ def _why_no_candidates(cohort: Cohort, search: Search) -> str:
             f"frequency of {threshold:g} in every admixed population. Choose another site."
         )
     inside = slice(*np.searchsorted(cohort.genotypes.positions, (search.start, search.end)))
-    if not cohort.tallies[1][inside, -2].any():
+    if not cohort.tallies.sizes[inside, SOURCE].any():
         return f"The source, {history.source}, has no calls in the region. Choose another region."
     return (
         f"There are no carriers: no haplotype in the region is shared with {history.source}, "

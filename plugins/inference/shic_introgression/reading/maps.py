@@ -9,8 +9,8 @@ import numpy as np
 
 from shic import GeneticMap, ShicError
 from shic.files import ByContig, PopulationFile, Span, is_eigenstrat, read_genetic_map
+from shic_introgression.errors import Unusable
 from shic_introgression.options import TimingOptions
-from shic_introgression.reading.locus import Unusable
 
 _ANY_LENGTH = 2**40
 

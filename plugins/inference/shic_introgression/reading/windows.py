@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cache, partial
 
 import attrs
@@ -18,8 +19,8 @@ from shic import (
     parse_options,
 )
 from shic.files import PopulationFile, Span, contig_key, read_bed, read_bed_intervals
+from shic_introgression.errors import Empty, Unusable
 from shic_introgression.options import DATA, TimingOptions
-from shic_introgression.reading.locus import Empty, Unusable
 from shic_introgression.reading.maps import Maps, with_flanks
 
 _WIDEST_SEARCH = 20
@@ -36,7 +37,10 @@ class Window:
 
 def parse_site(text: str) -> tuple[str, int]:
     chrom, _, position = text.strip().rpartition(":")
-    return chrom, parse_options(position, int)
+    with suppress(ShicError):
+        if 0 <= (base := parse_options(position, int)) < Span.OPEN_END:
+            return chrom, base
+    raise ShicError(f"Cannot read the site '{text}'. Write it like 600000 or 1:600000.")
 
 
 def read_windows(

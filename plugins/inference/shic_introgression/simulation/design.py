@@ -16,14 +16,16 @@ from shic import (
     Scenario,
     Simulator,
     TrajectorySelection,
+    count_bits,
     kernel,
     pack_bits,
 )
 from shic_introgression.arrays import Flags, Indices
 from shic_introgression.formulas import SiteFilter
+from shic_introgression.model.history import OUTGROUP, SOURCE
 from shic_introgression.simulation.panel import Panel, spectrum_of
 from shic_introgression.simulation.trajectories import ConditionedSampler, Episode, Timeline
-from shic_introgression.sites.cohort import Cohort
+from shic_introgression.sites.cohort import Cohort, populations_of
 
 _PILOT_SITES = 2000
 _SURPLUS = 1.3
@@ -82,6 +84,17 @@ class Design:
         most = _MOST_SURPLUS * self.panel.spectrum.sum() / max(len(pilot.genotypes), 1)
         return attrs.evolve(self, mutation_rate=pilot_rate * min(_SURPLUS * shortage, most))
 
+    def with_every_population(self) -> Design:
+        """With full calls for an admixed population that has too few to give its coancestry."""
+        if self.panel is None or self.panel.called is None:
+            return self
+        called, history = self.panel.called.copy(), self.timeline.history
+        populations = populations_of(self.samples, history)
+        for members in pack_bits(populations == np.arange(len(history.admixed))[:, None]):
+            if count_bits(called & members).max() < 2:
+                called |= members
+        return attrs.evolve(self, panel=attrs.evolve(self.panel, called=called))
+
     def complete(
         self, rng: np.random.Generator, episode: Episode | None = None, position: int = 0
     ) -> tuple[Cohort, Flags]:
@@ -99,12 +112,12 @@ class Design:
         cohort = Cohort(genotypes, self.timeline.history)
         is_selected = np.zeros(len(genotypes), bool)
         if episode is not None:
-            # A neutral SNP may share B's base, and a source sampled before the pulse has B too.
-            here = np.flatnonzero(genotypes.positions == position)
-            counts = cohort.take(here).tallies[0]
-            for site in here[np.lexsort((counts.sum(axis=1), counts[:, -2], -counts[:, -1]))[-1:]]:
-                is_selected[site] = True
-                genotypes.alleles[site] |= pack_bits([cohort.populations == counts.shape[1] - 2])[0]
+            site = _site_of_allele(cohort, position)
+            is_selected[site] = True
+            # A source that was sampled before the pulse has B too.
+            genotypes.alleles[site] |= pack_bits(
+                [cohort.populations == len(cohort.history.admixed)]
+            )
         return cohort, is_selected
 
     def observed(
@@ -138,6 +151,13 @@ class Design:
         coins = rng.integers(0, 2, (len(alleles), len(first)), np.bool_)
         _copy_bits(alleles, self.samples.chromosomes, first, coins)
         return np.ascontiguousarray(alleles[:, : -(-self.samples.chromosomes // 64)])
+
+
+def _site_of_allele(cohort: Cohort, position: int) -> Indices:
+    """B's index, unless it was lost or fixed. A neutral SNP may share its base."""
+    here = np.flatnonzero(cohort.genotypes.positions == position)
+    counts = cohort.take(here).tallies.counts
+    return here[np.lexsort((counts.sum(axis=1), counts[:, SOURCE], -counts[:, OUTGROUP]))[-1:]]
 
 
 @kernel

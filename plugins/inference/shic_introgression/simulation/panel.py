@@ -9,14 +9,14 @@ from shic import Bits
 from shic_introgression.arrays import Flags, Floats, Indices
 from shic_introgression.sites.cohort import Cohort
 
-FREQUENCY_CLASSES = (0.003, 0.01, 0.05, 0.2)
+_FREQUENCY_CLASSES = (0.003, 0.01, 0.05, 0.2)
 """Edges between classes of minor-allele frequency, in which sites are counted and matched."""
 _GAP_SPACINGS = 10
 
 
 def spectrum_of(minor_frequencies: Floats) -> Indices:
-    classes = np.searchsorted(FREQUENCY_CLASSES, minor_frequencies)
-    return np.bincount(classes, minlength=len(FREQUENCY_CLASSES) + 1)
+    classes = np.searchsorted(_FREQUENCY_CLASSES, minor_frequencies)
+    return np.bincount(classes, minlength=len(_FREQUENCY_CLASSES) + 1)
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -34,7 +34,7 @@ class Panel:
         positions = cohort.genotypes.positions
         reach = _GAP_SPACINGS * np.median(np.diff(self.positions))
         eligible = eligible & (np.abs(self.positions[self.nearest(positions)] - positions) <= reach)
-        classes = np.searchsorted(FREQUENCY_CLASSES, cohort.minor_frequencies)
+        classes = np.searchsorted(_FREQUENCY_CLASSES, cohort.minor_frequencies)
         chosen = np.zeros(len(positions), bool)
         for rank, wanted in enumerate(self.spectrum):
             chosen[rng.permutation(np.flatnonzero(eligible & (classes == rank)))[:wanted]] = True

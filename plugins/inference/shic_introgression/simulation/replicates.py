@@ -11,8 +11,9 @@ from typing import Any
 import attrs
 import numpy as np
 
-from shic import InferenceContext, ShicError, seeded_generator
+from shic import InferenceContext, seeded_generator
 from shic_introgression.arrays import Flags, Floats
+from shic_introgression.errors import Unusable
 from shic_introgression.model.coancestry import Model
 from shic_introgression.model.grid import Grid
 from shic_introgression.model.surface import Surface, likelihood_surface
@@ -141,7 +142,7 @@ def _replicate(
         surfaces = [procedure.analyse(*complete, rng) for procedure in procedures]
         if all(surfaces):
             return [Outcome.of(surface, episode) for surface in surfaces if surface]
-    raise ShicError(
+    raise Unusable(
         f"None of {_MOST_REDRAWS} simulations in a row had a candidate site with a valid "
         "likelihood, so the tests cannot be calibrated. Check the graph and the sample sizes, or "
         "set replicates to 0 for an untested surface."

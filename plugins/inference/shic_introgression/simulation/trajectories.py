@@ -9,8 +9,9 @@ from functools import cached_property
 import attrs
 import numpy as np
 
-from shic import Scenario, ShicError, Trajectory, kernel
+from shic import Scenario, Trajectory, kernel
 from shic_introgression.arrays import Flags, Floats, Indices
+from shic_introgression.errors import Unusable
 from shic_introgression.model.descent import flows, lineage, main_ancestor, role_of
 from shic_introgression.model.history import History
 
@@ -110,7 +111,7 @@ class ConditionedSampler:
             if _forward(rng, *arguments) and frequencies[watched].max() > episode.min_frequency:
                 by_deme = dict(zip(timeline.names, frequencies.T, strict=True))
                 return Trajectory(ages=timeline.ages, frequencies=by_deme, single_origin=False)
-        raise ShicError(
+        raise Unusable(
             f"In {_MOST_TRIES:,} simulations of this graph, the introgressed allele never survived "
             f"to pass a frequency of {episode.min_frequency:g}. Lower min_frequency, or check the "
             "pulse's proportion and the population sizes."

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from functools import cached_property
+from typing import NamedTuple
 
 import attrs
 import numpy as np
 
-from shic import Bits, Genotypes, kernel, pack_bits, popcount
+from shic import Bits, Genotypes, Samples, kernel, pack_bits, popcount
 from shic_introgression.arrays import Counts, Flags, Floats, Indices
 from shic_introgression.formulas import SiteFilter
-from shic_introgression.model.history import History
+from shic_introgression.model.history import ADMIXED, OUTGROUP, SOURCE, History
 from shic_introgression.model.partitions import (
     CARRIER_FREQUENCY,
     STATES,
@@ -25,6 +26,20 @@ _RARE_IF_PRIVATE = 0.01
 _COMMON = 0.05
 
 
+class Tallies(NamedTuple):
+    """Sites by groups of chromosomes."""
+
+    counts: Counts
+    """Copies of the set allele."""
+    sizes: Counts
+    """Chromosomes with a call."""
+
+    def minor_frequencies(self) -> Floats:
+        """In the pooled sample."""
+        pooled = self.counts.sum(axis=1) / np.maximum(self.sizes.sum(axis=1), 1)
+        return np.minimum(pooled, 1 - pooled)
+
+
 @attrs.frozen(eq=False, slots=False)
 class Cohort:
     genotypes: Genotypes
@@ -34,13 +49,11 @@ class Cohort:
 
     @populations.default
     def _look_up_populations(self) -> Indices:
-        samples = self.genotypes.samples
-        places = {name: place for place, name in enumerate(self.history.populations)}
-        return np.repeat([places[one.population] for one in samples.individuals], samples.ploidies)
+        return populations_of(self.genotypes.samples, self.history)
 
     @cached_property
-    def tallies(self) -> tuple[Counts, Counts]:
-        """Sites by populations: copies of the set allele, and chromosomes with a call."""
+    def tallies(self) -> Tallies:
+        """By population."""
         return self.tally(self.populations, np.arange(len(self.history.populations)))
 
     @cached_property
@@ -52,18 +65,18 @@ class Cohort:
     def take(self, sites: Flags | Indices) -> Cohort:
         return Cohort(self.genotypes.take(sites), self.history, self.populations)
 
-    def tally(self, labels: Indices, wanted: Indices) -> tuple[Counts, Counts]:
+    def tally(self, labels: Indices, wanted: Indices) -> Tallies:
         members = labels == wanted[:, None]
         masks, called = pack_bits(members), self.genotypes.called
         counts = _masked_counts(self.genotypes.alleles, masks)
         if called is None:
-            return counts, np.tile(members.sum(axis=1, dtype=np.int32), (len(counts), 1))
-        return counts, _masked_counts(called, masks)
+            return Tallies(counts, np.tile(members.sum(axis=1, dtype=np.int32), (len(counts), 1)))
+        return Tallies(counts, _masked_counts(called, masks))
 
     @cached_property
     def anchored(self) -> Flags:
         """The sites with calls in both the source and the outgroup."""
-        return self.tallies[1][:, -2:].min(axis=1) > 0
+        return self.tallies.sizes[:, [SOURCE, OUTGROUP]].min(axis=1) > 0
 
     def passing(self, site_filter: SiteFilter, rng: np.random.Generator) -> Flags:
         """The filter that neutral sites and a region's sites must both pass."""
@@ -71,7 +84,7 @@ class Cohort:
         if site_filter == "common":
             return anchored & (self.minor_frequencies >= _COMMON)
         ages = np.array([self.history.ages[name] for name in self.history.populations])
-        latest = ages <= max(ages[:-2].min(), ages[-1])
+        latest = ages <= max(ages[ADMIXED].min(), ages[OUTGROUP])
         copies, chromosomes = counts[:, latest].sum(axis=1), sizes[:, latest].sum(axis=1)
         varies = (copies > 0) & (copies < chromosomes)
         rare, mirrored = _rare_and_private(counts, sizes), _rare_and_private(sizes - counts, sizes)
@@ -82,12 +95,12 @@ class Cohort:
 
     @cached_property
     def minor_frequencies(self) -> Floats:
-        return minor_frequencies(*self.tallies)
+        return self.tallies.minor_frequencies()
 
     @cached_property
     def source_alleles(self) -> Flags:
         """Whether B is the set allele: the source's or, on a tie, the outgroup's rarer one."""
-        source, outgroup = self.frequencies[:, -2], self.frequencies[:, -1]
+        source, outgroup = self.frequencies[:, SOURCE], self.frequencies[:, OUTGROUP]
         return np.where(source == 0.5, ~(outgroup > 0.5), source > 0.5)
 
     def source_allele_frequencies(self) -> Floats:
@@ -153,10 +166,9 @@ class Cohort:
         return self.genotypes.genetic_map.at(self.genotypes.positions)
 
 
-def minor_frequencies(counts: Counts, sizes: Counts) -> Floats:
-    """In the pooled sample."""
-    pooled = counts.sum(axis=1) / np.maximum(sizes.sum(axis=1), 1)
-    return np.minimum(pooled, 1 - pooled)
+def populations_of(samples: Samples, history: History) -> Indices:
+    places = {name: place for place, name in enumerate(history.populations)}
+    return np.repeat([places[one.population] for one in samples.individuals], samples.ploidies)
 
 
 def _rare_and_private(counts: Counts, sizes: Counts) -> Flags:

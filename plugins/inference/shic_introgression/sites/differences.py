@@ -5,9 +5,9 @@ from __future__ import annotations
 import attrs
 import numpy as np
 
-from shic import ShicError
 from shic_introgression.arrays import Counts, Floats
-from shic_introgression.model.history import History
+from shic_introgression.errors import Unusable
+from shic_introgression.model.history import OUTGROUP, SOURCE, History
 
 
 @attrs.frozen(eq=False)
@@ -27,7 +27,10 @@ class Differences:
         frequencies = counts / np.maximum(sizes, 1)
         others = called - frequencies
         between = frequencies.T @ others + others.T @ frequencies
-        root = frequencies[:, -2] * others[:, -1] + others[:, -2] * frequencies[:, -1]
+        root = (
+            frequencies[:, SOURCE] * others[:, OUTGROUP]
+            + others[:, SOURCE] * frequencies[:, OUTGROUP]
+        )
         at_root = (called.T * root) @ called
         within = 2 * frequencies * others * sizes / np.maximum(sizes - 1, 1)
         np.fill_diagonal(between, within.sum(axis=0))
@@ -43,14 +46,16 @@ class Differences:
         """If the source is a single chromosome, the graph gives the coancestry within it."""
         populations = history.populations
         matrix = 1 - self.between / np.where(self.at_root > 0, self.at_root, np.nan)
-        matrix[-2, -2] = np.nan_to_num(matrix[-2, -2], nan=history.source_coancestry)
+        matrix[SOURCE, SOURCE] = np.nan_to_num(
+            matrix[SOURCE, SOURCE], nan=history.source_coancestry
+        )
         for one, other in np.argwhere(np.isnan(matrix)):
             lack = (
                 f"two chromosomes of {populations[one]}"
                 if one == other
                 else f"both {populations[one]} and {populations[other]}"
             )
-            raise ShicError(
+            raise Unusable(
                 f"No neutral site has calls for {lack} and a difference between the source and "
                 "the outgroup, so their coancestry is unknown. Add individuals or neutral regions."
             )

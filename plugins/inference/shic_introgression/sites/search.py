@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 
 from shic_introgression.arrays import Flags, Floats, Indices
-from shic_introgression.model.history import History
+from shic_introgression.model.history import ADMIXED, OUTGROUP, SOURCE, History
 from shic_introgression.model.partitions import PartitionedSites
 from shic_introgression.model.surface import Surface
 from shic_introgression.sites.cohort import Cohort
@@ -41,10 +41,12 @@ class Search:
         positions = cohort.genotypes.positions
         inside = np.arange(*np.searchsorted(positions, (self.start, self.end)))
         frequencies = cohort.take(inside).source_allele_frequencies()
-        admixed = np.nan_to_num(frequencies[:, :-2])
-        qualifies = (admixed.max(axis=1) >= self.min_frequency) & (frequencies[:, -2] > 0)
+        admixed = np.nan_to_num(frequencies[:, ADMIXED])
+        qualifies = (admixed.max(axis=1) >= self.min_frequency) & (frequencies[:, SOURCE] > 0)
         if not self.is_one_site:
-            qualifies &= (frequencies[:, -2] == 1) & (frequencies[:, -1] <= MOST_IN_OUTGROUP)
+            qualifies &= (frequencies[:, SOURCE] == 1) & (
+                frequencies[:, OUTGROUP] <= MOST_IN_OUTGROUP
+            )
         return inside[qualifies], admixed[qualifies].mean(axis=1)
 
     def partitioned(self, cohort: Cohort, used: Flags) -> list[PartitionedSites]:
