@@ -41,6 +41,23 @@ def test_reading_ms(tmp_path, newline):
     assert second.matrix().tolist() == [[0, 1, 0], [1, 0, 0]]
 
 
+def test_a_byte_order_mark_hides_no_replicate(tmp_path):
+    (tmp_path / "a").write_text("segsites: 1\npositions: 0.5\n0\n1\n" * 2, "utf-8-sig")
+    assert len(list(read_ms(tmp_path / "a", 100))) == 2
+
+
+@pytest.mark.parametrize("chromosomes", [2, 8, 63, 64, 131])
+def test_missing_calls_in_ms_read_back(tmp_path, chromosomes):
+    rng = np.random.default_rng(1)
+    matrix = rng.integers(-1, 2, (30, chromosomes))
+    text = ms_text(Genotypes.from_matrix(range(30), matrix, 100), rng)
+    (tmp_path / "a").write_text(text.replace("N", "?", 3))
+    np.testing.assert_array_equal(next(read_ms(tmp_path / "a", 100)).matrix(), matrix)
+    (tmp_path / "a").write_text(text.replace("N", "2", 1))
+    with pytest.raises(ShicError, match="other than 0 and 1"):
+        list(read_ms(tmp_path / "a", 100))
+
+
 def test_ms_cut_anywhere_is_refused(tmp_path):
     for end in range(len(MS) - 1):
         (tmp_path / "a").write_text(MS[:end])

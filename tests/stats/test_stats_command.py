@@ -1,12 +1,15 @@
 """`shic stats` against diploSHIC's values, from the file to the table."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from click.testing import CliRunner
 
 import shic
 from shic.cli.main import main
-from shic.files import read_fvec
+from shic.files import ms_text, read_fvec
+from support.plain_statistics import LENGTH, random_sample
 from support.scanning import rows_of
 
 NINE = ["pi", "thetaW", "thetaH", "HapCount", "H1", "H12", "H2/H1", "ZnS", "Omega"]
@@ -71,3 +74,63 @@ def test_without_ancestral_alleles_theta_h_is_dropped_aloud(reference, capsys):
     table = shic.stats(reference / "vcf/refanc.vcf.gz", window=110_000, raw=True, jobs=1)
     assert "thetaH" not in table
     assert "dropping thetaH" in capsys.readouterr().err
+
+
+def write_ms(path, replicates, first_line):
+    rng = np.random.default_rng(1)
+    texts = [ms_text(random_sample(seed, (2,) * 5, 20), rng) for seed in range(7)]
+    path.write_text(first_line + "".join(texts[number % 7] for number in range(replicates)))
+    return [path, "--length", LENGTH, "--subwindows", 5]
+
+
+@pytest.mark.parametrize(
+    ("first_line", "name", "options"),
+    [
+        ("ms 10 250\n", "out.tsv", ["--raw", "--statistics", "pi,CLR"]),
+        ("", "out.fvec", []),
+        ("ms 10 3\n", "out.tsv", []),
+    ],
+    ids=["announced", "no command", "joined files"],
+)
+def test_workers_change_nothing(tmp_path, first_line, name, options):
+    arguments = [*write_ms(tmp_path / "a.ms", 250, first_line), *options]
+    rows = run_stats(tmp_path, *arguments, name=name)
+    assert rows == run_stats(tmp_path, *arguments, "--jobs", 2, name=name)
+    period = len(rows) // 250
+    numbers = [int(row.pop("rep", number)) for number, row in enumerate(rows)]
+    assert numbers == np.arange(250).repeat(period).tolist()
+    assert rows[7 * period :] == rows[: -7 * period]
+
+
+def test_python_gives_and_writes_the_commands_table(tmp_path):
+    rows = run_stats(tmp_path, *write_ms(tmp_path / "a.ms", 150, ""))
+    table = shic.stats(tmp_path / "a.ms", tmp_path / "py.tsv", length=LENGTH, subwindows=5, jobs=1)
+    assert rows == rows_of(tmp_path / "py.tsv")
+    for name, column in table.items():
+        assert column == pytest.approx([float(row[name]) for row in rows], rel=1e-14)
+
+
+def test_memory_does_not_grow_with_the_replicates(tmp_path):
+    def peak(replicates):
+        arguments = write_ms(tmp_path / "a.ms", replicates, "")
+        words = ["stats", "-o", tmp_path / "out.tsv", "--jobs", 1, "--statistics", "SFS"]
+        tracemalloc.start()
+        result = CliRunner().invoke(main, list(map(str, [*words, *arguments])))
+        _, most = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        assert result.exit_code == 0
+        return most
+
+    peak(1)
+    table_bytes = 1200 * 50 * 8
+    assert peak(1600) - peak(400) < table_bytes / 2
+
+
+def test_a_fault_late_in_the_file_leaves_the_earlier_table(tmp_path):
+    arguments = write_ms(tmp_path / "a.ms", 350, "ms 10 351\n")
+    (tmp_path / "out.tsv").write_text("earlier")
+    words = ["stats", "-o", tmp_path / "out.tsv", "--jobs", 1, *arguments]
+    result = CliRunner().invoke(main, list(map(str, words)))
+    assert result.exit_code and "promises 351" in result.output
+    assert (tmp_path / "out.tsv").read_text() == "earlier"
+    assert {path.name for path in tmp_path.iterdir()} == {"a.ms", "out.tsv"}

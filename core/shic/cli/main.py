@@ -31,7 +31,9 @@ def _infer(name: str, /, output: str, **given: Any) -> str:
 
 
 def _stats(**given: Any) -> None:
-    shic.stats(**given)
+    from shic.workflows.stats import write_stats
+
+    write_stats(**given)
 
 
 def _closing(results: "shic.Results", output: str) -> str:

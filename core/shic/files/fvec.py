@@ -14,9 +14,10 @@ from shic.base.errors import ShicError
 from shic.base.outputs import Table, staged_file, write_table
 from shic.files.tables import TextTable, read_table
 
+FVEC_DIGITS = 17
+"""Enough to give back each double exactly."""
 _COORDINATES = ("chrom", "classifiedWinStart", "classifiedWinEnd", "bigWinRange")
 _FEATURE = re.compile(r".+_win\d+")
-_DOUBLE_DIGITS = 17
 
 
 def read_fvec(path: Path) -> tuple[list[str], NDArray[np.float64], Table | None]:
@@ -48,6 +49,12 @@ def write_fvec(
     path: Path, names: Sequence[str], matrix: ArrayLike, coordinates: Table | None = None
 ) -> None:
     """The layout of `fvecSim` or, with coordinates as `read_fvec` gives them, of `fvecVcf`."""
+    with staged_file(Path(path)) as scratch:
+        write_table(scratch, fvec_table(names, matrix, coordinates), FVEC_DIGITS)
+
+
+def fvec_table(names: Sequence[str], matrix: ArrayLike, coordinates: Table | None) -> Table:
+    """The columns that `write_fvec` writes."""
     columns: dict[str, Any] = {}
     if coordinates is not None:
         windows = zip(coordinates["window_start"], coordinates["window_end"], strict=True)
@@ -56,8 +63,7 @@ def write_fvec(
         columns.update(zip(_COORDINATES, values, strict=True))
     names = _renamed(list(names), "^diplo_dist", "dist")
     columns.update(zip(names, np.reshape(matrix, (-1, len(names))).T, strict=True))
-    with staged_file(Path(path)) as scratch:
-        write_table(scratch, columns, _DOUBLE_DIGITS)
+    return columns
 
 
 def _renamed(names: list[str], pattern: str, replacement: str) -> list[str]:

@@ -86,12 +86,12 @@ class FeatureSet:
         return attrs.evolve(self, backgrounds=backgrounds)
 
     def is_usable(self, accessible_sites: NDArray[np.int64]) -> NDArray[np.bool_]:
-        return accessible_sites >= max(self.min_accessible * self.subwindow_length, 1)
+        return accessible_sites >= self._least_sites
 
     def region_of(self, genotypes: Genotypes) -> Region:
         """The window at the centre of `genotypes`."""
         start = (genotypes.start + genotypes.end - self.window) // 2
-        return _region(genotypes.between(start, start + self.window).segregating())
+        return _region(genotypes.between(start, start + self.window))
 
     def of_window(self, genotypes: Genotypes) -> Values:
         """The raw features of the window at the centre of `genotypes`."""
@@ -102,7 +102,7 @@ class FeatureSet:
 
     def of_subwindow(self, genotypes: Genotypes) -> Values:
         """What a scan computes once for each subwindow."""
-        return self._measure(self._local, _region(genotypes.segregating()))
+        return self._measure(self._local, _region(genotypes))
 
     def of_surroundings(self, genotypes: Genotypes) -> Values:
         """What a scan computes once for each window."""
@@ -139,6 +139,10 @@ class FeatureSet:
         """Each plain statistic in each window's central subwindow."""
         centre = self.subwindows // 2
         return raw[:, [self.blocks[name].start + centre for name in self.plain_statistics]]
+
+    @cached_property
+    def _least_sites(self) -> float:
+        return max(self.min_accessible * self.subwindow_length, 1)
 
     @cached_property
     def _local(self) -> list[Statistic]:
@@ -179,7 +183,7 @@ class FeatureSet:
 
     def _measure(self, statistics: list[Statistic], region: Region) -> Values:
         width = sum(len(one.value_names) for one in statistics)
-        if not self.is_usable(region.accessible_sites):  # type: ignore[arg-type]
+        if region.accessible_sites < self._least_sites:
             return np.full(width, np.nan)
         limits.check_limit(
             "SNPs in a subwindow",
@@ -220,7 +224,8 @@ def _length(region: Region) -> int:
 
 
 def _region(genotypes: Genotypes) -> Region:
-    return Region(genotypes, int(genotypes.accessible_counts((genotypes.start, genotypes.end))[0]))
+    (sites,) = genotypes.accessible_counts((genotypes.start, genotypes.end))
+    return Region(genotypes.segregating(), int(sites))
 
 
 def _shares(rows: Values) -> Values:

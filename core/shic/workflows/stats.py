@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from itertools import cycle
+import math
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
+from functools import partial
+from itertools import chain, cycle, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
 from shic.base.errors import ShicError
 from shic.base.options import plain_settings
-from shic.base.outputs import Table, staged_file, write_table
+from shic.base.outputs import Table, staged_file, table_rows, write_rows
 from shic.base.runtime import Runtime
 from shic.calls.tiling import Tiling, measure_contigs, tile_contigs
 from shic.components.defaults import DEFAULTS
@@ -21,7 +25,9 @@ from shic.components.registry import Registry
 from shic.data.genotypes import Genotypes, Samples
 from shic.data.intervals import Intervals
 from shic.data.priors import check_layout, divisible_window
-from shic.files import ReadOptions, is_ms_file, read_genome, read_masks, read_ms, write_fvec
+from shic.files import ReadOptions, is_ms_file, read_genome, read_masks, read_ms
+from shic.files.fvec import FVEC_DIGITS, fvec_table
+from shic.files.ms import expected_replicates
 from shic.pipeline.features import FeatureSet, Values, is_complete
 from shic.pipeline.method import statistics_for_data
 from shic.workflows.common import split_options, warn_of_broken_plugins
@@ -29,30 +35,69 @@ from shic.workflows.scan_options import StatsOptions
 
 _DIGITS = 15
 _READING_OPTIONS_FOR_MS = ("phase", "folded", "mask")
+_MOST_IN_A_BATCH = 100
+_WORDS_IN_A_BATCH = 2**20
+_REPLICATES_TO_SIZE_BATCHES = 5
+
+
+class _Rows(NamedTuple):
+    """Consecutive rows of the table."""
+
+    places: Table
+    values: Table
+
+    def plain(self) -> Table:
+        shown = {name: one for name, one in self.places.items() if not name.startswith("window_")}
+        return {**shown, **self.values}
+
+    def as_fvec(self) -> Table:
+        matrix = np.column_stack(list(self.values.values()))
+        return fvec_table(
+            list(self.values), matrix, self.places if "chrom" in self.places else None
+        )
 
 
 def stats(source: str | Path, output: str | Path | None = None, **options: Any) -> Table:
     """Compute statistics, and write them to `output` if given. Keywords are `shic stats`'s."""
-    chosen, common = split_options({"source": source, **options}, StatsOptions)
-    as_fvec = output is not None and Path(output).suffix.lower() == ".fvec"
-    if as_fvec and chosen.raw:
+    blocks = list(_computed(source, output, options))
+    if output is not None:
+        _write(Path(output), blocks)
+    tables = [block.plain() for block in blocks]
+    return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+
+
+def write_stats(source: str | Path, output: str | Path, **options: Any) -> None:
+    """As `stats`, but it keeps no table, so that memory does not grow with the rows."""
+    with closing(_computed(source, output, options)) as blocks:
+        _write(Path(output), blocks)
+
+
+def _is_fvec(output: str | Path) -> bool:
+    return Path(output).suffix.lower() == ".fvec"
+
+
+def _write(output: Path, blocks: Iterable[_Rows]) -> None:
+    layout, digits = (_Rows.as_fvec, FVEC_DIGITS) if _is_fvec(output) else (_Rows.plain, _DIGITS)
+    tables = map(layout, blocks)
+    first = table_rows(next(tables))
+    without_headers = (row for table in tables for row in islice(table_rows(table), 1, None))
+    with staged_file(output) as path:
+        write_rows(path, chain(first, without_headers), digits)
+
+
+def _computed(
+    source: str | Path, output: str | Path | None, keywords: dict[str, Any]
+) -> Generator[_Rows]:
+    options, common = split_options({"source": source, **keywords}, StatsOptions)
+    if output is not None and _is_fvec(output) and options.raw:
         raise ShicError("A .fvec file holds normalised features. Write raw values to a .tsv file.")
-    if output is not None and Path(output).resolve() == chosen.source.resolve():
+    if output is not None and Path(output).resolve() == options.source.resolve():
         raise ShicError("The output would replace the input. Give it another name.")
     registry = Registry(common.plugin)
-    compute = _of_simulations if is_ms_file(chosen.source) else _of_genome
+    compute = _of_simulations if is_ms_file(options.source) else _of_genome
     with Runtime(common) as runtime:
         warn_of_broken_plugins(registry, runtime)
-        places, values = compute(chosen, registry, runtime)
-    table = {name: places[name] for name in places if not name.startswith("window_")} | values
-    if output is not None:
-        with staged_file(Path(output)) as path:
-            if as_fvec:
-                matrix = np.column_stack(list(values.values()))
-                write_fvec(path, list(values), matrix, places if "chrom" in places else None)
-            else:
-                write_table(path, table, _DIGITS)
-    return table
+        yield from compute(options, registry, runtime)
 
 
 def _feature_set(
@@ -77,9 +122,7 @@ def _feature_set(
     )
 
 
-def _of_genome(
-    options: StatsOptions, registry: Registry, runtime: Runtime
-) -> tuple[dict[str, Any], dict[str, Any]]:
+def _of_genome(options: StatsOptions, registry: Registry, runtime: Runtime) -> Iterator[_Rows]:
     if options.length is not None:
         raise ShicError("'length' is for ms output. For a VCF, give 'window'.")
     window = divisible_window(options.window, options.subwindows, runtime.tell)
@@ -93,35 +136,49 @@ def _of_genome(
             for start in tiled.starts[:: features.subwindows].tolist()
         )
         tiling = measure_contigs(contigs, features, runtime)
-    raw = np.concatenate([tiling.raw_features(rows) for rows in tiling.blocks()])
-    places = {"chrom": tiling.chroms, "start": tiling.starts, "end": tiling.ends}
-    if options.raw:
-        centre = features.subwindows // 2
-        values = {name: by_window[:, centre] for name, by_window in features.by_value(raw).items()}
-        return places | {"accessible": tiling.accessible}, values
-    return _whole_windows(places, tiling, raw, runtime)
+    return _each_subwindow(tiling) if options.raw else _whole_windows(tiling, runtime)
 
 
-def _whole_windows(
-    places: Table, tiling: Tiling, raw: Values, runtime: Runtime
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    features, whole = tiling.features, is_complete(raw)
+def _places(tiling: Tiling) -> Table:
+    return {"chrom": tiling.chroms, "start": tiling.starts, "end": tiling.ends}
+
+
+def _chosen(table: Table, rows: NDArray[np.int64]) -> Table:
+    return {name: column[rows] for name, column in table.items()}
+
+
+def _each_subwindow(tiling: Tiling) -> Iterator[_Rows]:
+    features, places = tiling.features, {**_places(tiling), "accessible": tiling.accessible}
+    for rows in tiling.blocks():
+        by_window, centre = features.by_value(tiling.raw_features(rows)), features.subwindows // 2
+        values = {name: one[:, centre].copy() for name, one in by_window.items()}
+        yield _Rows(_chosen(places, rows), values)
+
+
+def _whole_windows(tiling: Tiling, runtime: Runtime) -> Iterator[_Rows]:
+    features, left_out = tiling.features, 0
+    first = tiling.starts - features.flank_length
+    places = {**_places(tiling), "window_start": first, "window_end": first + features.window}
+    for rows in tiling.blocks():
+        raw = tiling.raw_features(rows)
+        whole = is_complete(raw)
+        left_out += (~whole).sum()
+        if whole.any():
+            yield _Rows(_chosen(places, rows[whole]), _normalised(features, raw[whole]))
     why = "reach past the data, or hold a subwindow with too few accessible sites"
-    if not whole.any():
+    if left_out == len(tiling):
         raise ShicError(
             f"All windows of {features.window:,} bases {why}. Give a smaller --window, or --raw "
             "for each subwindow's own values."
         )
-    runtime.tell(f"Left out {(~whole).sum():,} of {len(whole):,} windows, which {why}.")
-    first = tiling.starts - features.flank_length
-    places = {**places, "window_start": first, "window_end": first + features.window}
-    values = dict(zip(features.columns, features.normalised(raw[whole]).T, strict=True))
-    return {name: column[whole] for name, column in places.items()}, values
+    runtime.tell(f"Left out {left_out:,} of {len(tiling):,} windows, which {why}.")
 
 
-def _of_simulations(
-    options: StatsOptions, registry: Registry, runtime: Runtime
-) -> tuple[dict[str, Any], dict[str, Any]]:
+def _normalised(features: FeatureSet, raw: Values) -> Table:
+    return dict(zip(features.columns, features.normalised(raw).T, strict=True))
+
+
+def _of_simulations(options: StatsOptions, registry: Registry, runtime: Runtime) -> Iterator[_Rows]:
     reading, unset = options.reading, plain_settings(ReadOptions())
     for key, value in plain_settings(reading).items():
         if key not in _READING_OPTIONS_FOR_MS and value != unset[key]:
@@ -130,26 +187,48 @@ def _of_simulations(
             )
     length, phased = options.length or options.window, reading.phase != "unphased"
     features = _feature_set(options, length, phased, not reading.folded, registry, runtime)
+    masks = _mask_pieces(reading, features)
 
     def replicates() -> Iterator[Genotypes]:
-        masks = cycle(_mask_pieces(reading, features))
-        for genotypes, mask in zip(read_ms(options.source, length), masks, strict=False):
+        for genotypes, mask in zip(read_ms(options.source, length), cycle(masks), strict=False):
             paired = _as_diploids(genotypes, phased, not reading.folded)
             yield paired if mask is None else paired.masked(mask)
 
     features = features.with_backgrounds(map(features.region_of, replicates()))
-    # Reading ms text takes most of the time, so workers would only add copying.
-    raw = np.array([features.of_window(genotypes) for genotypes in replicates()])
-    numbers = np.arange(len(raw))
-    if not options.raw:
-        return {"rep": numbers}, dict(
-            zip(features.columns, features.normalised(raw).T, strict=True)
-        )
+    batches, total = _in_batches(replicates(), expected_replicates(options.source))
+    done = 0
+    for raw in runtime.map(partial(_measure, features), batches, "Computing statistics", total):
+        yield _replicate_rows(features, raw, done, options.raw)
+        done += len(raw)
+
+
+def _in_batches(
+    replicates: Iterator[Genotypes], expected: int
+) -> tuple[Iterator[list[Genotypes]], int]:
+    """Batches of a few megabytes, and how many to expect."""
+    first = list(islice(replicates, _REPLICATES_TO_SIZE_BATCHES))
+    largest = max(one.alleles.size for one in first)
+    size = min(_WORDS_IN_A_BATCH // (largest + 1) + 1, _MOST_IN_A_BATCH)
+    remaining = chain(first, replicates)
+    batches = iter(lambda: list(islice(remaining, size)), [])
+    # Files joined end to end hold more than their first line says, and should get workers too.
+    ahead = list(islice(batches, 2))
+    return chain(ahead, batches), max(math.ceil(expected / size), len(ahead))
+
+
+def _measure(features: FeatureSet, batch: list[Genotypes]) -> Values:
+    return np.array([features.of_window(genotypes) for genotypes in batch])
+
+
+def _replicate_rows(features: FeatureSet, raw: Values, first: int, as_raw: bool) -> _Rows:
+    numbers = first + np.arange(len(raw))
+    if not as_raw:
+        return _Rows({"rep": numbers}, _normalised(features, raw))
     places = {
         "rep": np.repeat(numbers, features.subwindows),
         "subwin": np.tile(np.arange(features.subwindows), len(raw)),
     }
-    return places, {name: values.ravel() for name, values in features.by_value(raw).items()}
+    return _Rows(places, {name: values.ravel() for name, values in features.by_value(raw).items()})
 
 
 def _as_diploids(genotypes: Genotypes, phased: bool, polarised: bool) -> Genotypes:
