@@ -6,6 +6,7 @@ from functools import cached_property, partial
 import attrs
 import numpy as np
 import pytest
+from numba.extending import intrinsic
 
 import shic
 from shic.components.code_hash import value_hash
@@ -112,3 +113,10 @@ def test_asking_for_a_cached_property_changes_no_key():
     assert numbers.total == 6
     assert value_hash(partial(print, numbers)) == before
     assert value_hash(partial(print, Numbers(np.arange(5)))) != before
+
+
+def test_the_identifier_that_numba_draws_in_each_process_changes_no_key():
+    def generate(context):
+        return None
+
+    assert value_hash(intrinsic(generate)) == value_hash(intrinsic(generate))

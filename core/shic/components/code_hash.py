@@ -137,11 +137,17 @@ def _contents(value: Any) -> Iterator[Any]:
         yield tuple(value.items()), getattr(value, "default_factory", None)
     elif isinstance(value, property):
         yield value.fget
-    elif hasattr(type(value), "__get__") and hasattr(value, "__wrapped__"):
-        # Static and class methods, `functools.cache` and Numba's kernels.
+    elif _is_wrapper(value):
         yield value.__wrapped__, getattr(value, "targetoptions", None)
     else:
         yield from _state(value)
+
+
+def _is_wrapper(value: Any) -> bool:
+    """Static and class methods, `functools.cache`, and Numba's kernels and intrinsics."""
+    kind = type(value)
+    may_wrap = hasattr(kind, "__get__") or kind.__module__.startswith("numba.")
+    return may_wrap and hasattr(value, "__wrapped__")
 
 
 def _is_named_in_library(value: Any) -> bool:
