@@ -20,7 +20,7 @@ def shic_simulators() -> Iterator[Simulator]:
         name="builtin",
         description="The exact structured coalescent, for any sweep, trajectory or Demes graph",
         simulate=partial(_call, "coalescent.simulation", "simulate"),
-        objection=partial(_call, "coalescent.support", "objection"),
+        objection=partial(_call, "coalescent.objections", "objection"),
     )
     yield Simulator(
         name="discoal",

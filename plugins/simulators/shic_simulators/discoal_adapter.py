@@ -13,7 +13,7 @@ import numpy as np
 from shic import Genotypes, Scenario, ShicError, Sweep, TrajectorySelection
 from shic.files import read_ms
 from shic_simulators.checks import fault_in, has_uniform_map
-from shic_simulators.coalescent.support import excessive_cost
+from shic_simulators.cost import excessive_cost
 from shic_simulators.history import ancestral_line, history_of
 from shic_simulators.options import DiscoalOptions
 from shic_simulators.samples import samples_of
@@ -46,7 +46,7 @@ def arguments_for(scenario: Scenario, seed: int) -> list[str]:
     """In discoal's units: rates by 4N for the region, α = 2Ns, and times in 4N generations."""
     history = history_of(scenario.demography)
     line = ancestral_line(scenario.demography, scenario.samples[0].deme)
-    sizes = history.copies[np.arange(len(line)), line] / 2
+    sizes = history.copies_along(line) / 2
     size = max(round(sizes[0]), 1)
     words = [scenario.chromosomes, 1, scenario.length, "-N", size]
     words += ["-t", 4 * size * scenario.mutation_rate * scenario.length]
@@ -111,6 +111,5 @@ def _aborted(status: int, output: bytes) -> ShicError:
     how = f"signal {-status}" if status < 0 else f"status {status}"
     return ShicError(
         f"discoal stopped with {how}: {last_line or 'it gave no reason'}. It has compiled-in "
-        "limits, such as 40,000 SNPs: shorten the window, or use the simulator 'builtin'. "
-        "Finished batches are kept."
+        "limits, such as 40,000 SNPs: shorten the window, or use the simulator 'builtin'."
     )

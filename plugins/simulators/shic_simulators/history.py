@@ -37,6 +37,10 @@ class History(NamedTuple):
     def step_at(self, age: float) -> int:
         return int(self.ends.searchsorted(age, "right"))
 
+    def copies_along(self, line: NDArray[np.int64]) -> Floats:
+        """For each step, those of the deme that `line` names in it."""
+        return self.copies[np.arange(len(line)), line]
+
 
 @attrs.frozen
 class _ByIdentity:

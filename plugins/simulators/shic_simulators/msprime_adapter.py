@@ -10,7 +10,7 @@ import numpy as np
 
 from shic import Genotypes, Scenario, Sweep, TrajectorySelection, pack_bits
 from shic_simulators.checks import fault_in, has_uniform_map
-from shic_simulators.coalescent.support import excessive_cost
+from shic_simulators.cost import excessive_cost
 from shic_simulators.history import cached_by_graph, history_of
 from shic_simulators.samples import samples_of
 

@@ -5,13 +5,11 @@ of clades that follow one another along the region. They never change, so a cros
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
+from shic_simulators.coalescent.places import base_at, place_at
 from shic_simulators.coalescent.workspace import BufferFull, Workspace
 from shic_simulators.compiled import inlined
 from shic_simulators.random_numbers import exponential
-
-_PLACES, _BASES = 0, 1
 
 
 @inlined
@@ -41,7 +39,7 @@ def clade_at(work: Workspace, clade: np.uint32, place: float) -> np.uint32:
 def mutate(work: Workspace, runs: tuple[np.uint32, np.uint32], left: float, right: float) -> None:
     """Drop mutations between two places, on the branches from the birth of each run until now."""
     state = work.state
-    start, end = _convert(work.knots, _PLACES, left), _convert(work.knots, _PLACES, right)
+    start, end = base_at(work.knots, left), base_at(work.knots, right)
     for clade in runs:
         per_base = state.mutation_rate * (state.age - work.clades[clade].birth)
         expected = per_base * (end - start)
@@ -50,22 +48,10 @@ def mutate(work: Workspace, runs: tuple[np.uint32, np.uint32], left: float, righ
                 raise BufferFull("mutations")
             mutation = work.mutations[state.mutations]
             mutation.position = start + state.until_mutation / per_base
-            place = _convert(work.knots, _BASES, mutation.position)
+            place = place_at(work.knots, mutation.position)
             if place < right:  # Rounding may put it at the very end.
                 clade = clade_at(work, clade, place)
             mutation.clade = clade
             state.mutations += 1
             state.until_mutation += exponential(state)
         state.until_mutation -= expected
-
-
-@inlined
-def _convert(knots: NDArray[np.float64], given: int, value: float) -> float:
-    """A place in bases, or the reverse."""
-    low, count = 0, knots.shape[1] - 1
-    while count > 1:
-        half = count // 2
-        low += half * (knots[given, low + half] <= value)
-        count -= half
-    share = (value - knots[given, low]) / (knots[given, low + 1] - knots[given, low])
-    return knots[1 - given, low] + share * (knots[1 - given, low + 1] - knots[1 - given, low])

@@ -8,21 +8,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from shic import Bits, GeneticMap, Genotypes, SampleSet, Scenario, Sweep, pack_bits
+from shic import Bits, Genotypes, SampleSet, Scenario, Sweep, pack_bits
 from shic_simulators.coalescent.descendants import snps_of
 from shic_simulators.coalescent.genealogy import Allele, Sampling, trace_ancestry
+from shic_simulators.coalescent.places import knots_of, place_of_site
 from shic_simulators.coalescent.workspace import Workspace, run_with_room
-from shic_simulators.history import Floats, cached_by_graph, deme_numbers, history_of
+from shic_simulators.history import cached_by_graph, deme_numbers, history_of
 from shic_simulators.random_numbers import new_counter
 from shic_simulators.samples import samples_of
 from shic_simulators.trajectories.paths import draw_path
 
 if TYPE_CHECKING:
     import demes
-
-# Flat stretches of a map get this share of its mean rate, so that every base has its own place.
-_LEAST_SLOPE = 1e-7
-_FREE_RECOMBINATION = 0.5
 
 
 def simulate(scenario: Scenario, seed: int) -> Genotypes:
@@ -38,12 +35,12 @@ def simulate(scenario: Scenario, seed: int) -> Genotypes:
         work.state["chromosomes"] = scenario.chromosomes
         work.state["mutation_rate"] = scenario.mutation_rate
         work.state["crossover_rate"] = scenario.recombination.total
-        trace_ancestry(work, history, allele, sampling, np.zeros((pools, pools)), carriers)
+        trace_ancestry(work, history, allele, sampling, carriers)
 
-    positions, alleles = snps_of(run_with_room(run, pools, _knots(scenario.recombination)))
+    positions, alleles = snps_of(run_with_room(run, pools, knots_of(scenario.recombination)))
     np.minimum(positions, scenario.length - 1, out=positions)
-    selection = scenario.selection
-    if selection and 0 <= selection.position < scenario.length and carriers.any() != carriers.all():
+    selection, segregates = scenario.selection, 0 < np.count_nonzero(carriers) < len(carriers)
+    if selection and segregates and 0 <= selection.position < scenario.length:
         positions, alleles = _with_snp(positions, alleles, math.floor(selection.position), carriers)
     samples = samples_of(tuple(scenario.samples))
     return Genotypes(end=scenario.length, positions=positions, alleles=alleles, samples=samples)
@@ -60,33 +57,15 @@ def _sampling(graph: demes.Graph, sample_sets: tuple[SampleSet, ...]) -> Samplin
 
 def _allele(scenario: Scenario, rng: np.random.Generator) -> Allele:
     path, selection = draw_path(scenario, rng), scenario.selection
+    absent = np.zeros(path.frequencies.shape[1])
+    mutation_rate = selection.recurrent_mutation_rate if isinstance(selection, Sweep) else 0
     return Allele(
-        place=_place(scenario.recombination, selection.position) if selection else 0.0,
+        place=place_of_site(scenario.recombination, selection.position) if selection else 0.0,
         ends=np.append(path.ends, np.inf),
-        frequencies=np.ascontiguousarray(np.pad(path.frequencies, ((0, 1), (0, 0)))),
+        frequencies=np.ascontiguousarray(np.vstack([path.frequencies, absent])),
         single_origin=path.single_origin,
-        mutation_rate=float(
-            selection.recurrent_mutation_rate if isinstance(selection, Sweep) else 0
-        ),
+        mutation_rate=float(mutation_rate),
     )
-
-
-def _knots(genetic_map: GeneticMap) -> Floats:
-    bases = np.asarray(genetic_map.positions, np.float64)
-    places = bases / bases[-1]
-    if genetic_map.total > 0:
-        places = _LEAST_SLOPE * places + (genetic_map.morgans - genetic_map.morgans[0]) / (
-            genetic_map.total
-        )
-    return np.array([places / places[-1], bases])
-
-
-def _place(genetic_map: GeneticMap, position: float) -> float:
-    total = genetic_map.total
-    if total == 0:
-        return 0.0
-    morgans = float(genetic_map.at(position) - genetic_map.morgans[0])
-    return min(max(morgans, -_FREE_RECOMBINATION), total + _FREE_RECOMBINATION) / total
 
 
 def _with_snp(

@@ -1,9 +1,9 @@
 """The buffers of one replicate.
 
-Places run from 0 to 1 along the genetic map. Lineages are grouped in pools: pool 2d holds those
-of deme d without the selected allele, and pool 2d + 1 those with it. A lineage's reach is the
-stretch in which a crossover matters: its span, drawn out to the selected site while that is
-polymorphic. Reaches are whole numbers, so that their sums never drift.
+Lineages are grouped in pools: pool 2d holds those of deme d without the selected allele, and pool
+2d + 1 those with it. A lineage's reach is the stretch in which a crossover matters: its span, drawn
+out to the selected site while that is polymorphic. Reaches are whole numbers, so that their sums
+never drift.
 """
 
 import threading
@@ -14,7 +14,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shic import check_limit
-from shic_simulators.compiled import Record
 
 MAX_BUFFER_BYTES = 4_000_000_000
 NO_NODE = np.uint32(0)
@@ -73,15 +72,17 @@ class BufferFull(Exception):
 
 
 class Workspace(NamedTuple):
-    state: Record
+    state: Any
     lineages: NDArray[Any]
     """By pool and slot."""
     nodes: NDArray[Any]
     clades: NDArray[Any]
     mutations: NDArray[Any]
     pools: NDArray[Any]
+    routes: NDArray[np.float64]
+    """The weight of a move from each pool to each other."""
     knots: NDArray[np.float64]
-    """The genetic map: a row of places, and a row of the same points in bases."""
+    """The genetic map, from `knots_of`."""
 
 
 class _Buffers(threading.local):
@@ -94,8 +95,8 @@ class _Buffers(threading.local):
         arrays: dict[str, NDArray[Any]] = dict(self.arrays)
         slots = len(arrays["lineages"]) // pools
         arrays["lineages"] = arrays["lineages"][: pools * slots].reshape(pools, slots)
-        state = np.zeros(1, _STATE)[0]
-        return Workspace(state, **arrays, pools=np.zeros(pools, _POOL), knots=knots)
+        arrays |= {"pools": np.zeros(pools, _POOL), "routes": np.zeros((pools, pools))}
+        return Workspace(np.zeros(1, _STATE)[0], **arrays, knots=knots)
 
     def grow(self, name: str) -> None:
         full = self.arrays[name]

@@ -15,6 +15,7 @@ from shic_simulators.random_numbers import COUNTER_STEP, bits_at, new_counter
 _DRIFT_PER_STEP = 0.15
 _SELECTION_PER_STEP = 0.04
 _SHORTEST_DRIFT_STEP = 0.05
+_TANH_IS_ONE = 8
 _EFFECTIVE_PATHS = 24
 _MOST_PATHS = 2000
 
@@ -85,10 +86,13 @@ def _step_length(frequency: float, s: float, copies: float) -> float:
 
 @inlined
 def _step_back(p: float, alpha: float, duration: float, upward: bool) -> float:
-    """The frequency `duration` × 2N generations earlier."""
+    """The frequency `duration` × 2N generations earlier, reflected at 1.
+
+    Its mean falls by p αq coth(αq) in unit time, and `curvature` takes that at the step's middle.
+    """
     q = 1 - p
     pull = alpha * q
-    if pull < 8:
+    if pull < _TANH_IS_ONE:
         pull = pull / np.tanh(pull) if pull > 1e-4 else 1.0
     curvature = 1 - 0.5 * alpha * duration * (q - p)
     noise = np.sqrt(p * q * duration) * (2 * upward - 1)

@@ -47,4 +47,4 @@ def _favoured(graph: demes.Graph, named: tuple[str, ...], sampled: str) -> Favou
         where[steps, ancestral_line(graph, deme)] = True
     line = ancestral_line(graph, sampled if sampled in named or not named else named[0])
     dilution = (history.migration[steps, line] * ~where).sum(axis=1)
-    return Favoured(where, line, history.copies[steps, line], dilution)
+    return Favoured(where, line, history.copies_along(line), dilution)

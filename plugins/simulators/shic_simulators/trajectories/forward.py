@@ -21,9 +21,12 @@ _STANDARD_SCORES = np.array([-3.0, 4.0])
 """The range of durations tried, measured by the pilots' spread."""
 _END_TOLERANCE = 0.02
 """How far a sweep may end from its given time, as a share of its duration."""
+_LONGEST_SWEEP = 50
+"""In typical durations."""
 _MOST_STRIDES = 30_000_000
 
-_step = kernel(no_cpython_wrapper=True, no_cfunc_wrapper=True)
+# Unlike those of `compiled`, these keep Numba's runtime, which a Generator needs.
+_helper = kernel(no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 class Spread(NamedTuple):
@@ -49,21 +52,17 @@ def sweep_forward(spread: Spread, end_time: float, rng: np.random.Generator) -> 
     step = history.step_at(end_time)
     s, copies = spread.s.max(), history.copies[step, spread.line[step]]
     typical = 2 * copies if s == 0 else min(2 * np.log(2 + copies * s) / s, 2 * copies)
-    anytime = end_time - 50 * typical, np.inf
+    anytime = end_time - _LONGEST_SWEEP * typical, np.inf
     if step == len(history.ends) - 1:
         # Nothing changes any further back, so any sweep will do, moved to end on time.
-        rows = _shoot(_oldest_step(spread), end_time + np.array([0.0, 1.0]), anytime, rng)
+        rows = _timed_sweep(_oldest_step(spread), end_time + np.array([0.0, 1.0]), anytime, rng)
         rows[:, 0] += end_time - rows[-1, 0]
         return rows
-    durations = [typical]
-    for _ in range(1 + _PILOTS):
-        ages = _shoot(spread, end_time + np.median(durations) * _PILOT_STARTS, anytime, rng)[:, 0]
-        durations.append(ages[0] - ages[-1] + 1)
-    logs = np.log(durations[2:])
+    logs = np.log(_pilot_durations(spread, end_time, typical, anytime, rng))
     starts = end_time + np.exp(logs.mean() + _STANDARD_SCORES * (logs.std() + _END_TOLERANCE))
     tolerance = max(_END_TOLERANCE * np.exp(logs.mean()), _strides(spread)[step] / 2)
     latest = max(end_time - tolerance, 0.0)
-    return _shoot(spread, starts, (latest, latest + 2 * tolerance), rng)
+    return _timed_sweep(spread, starts, (latest, latest + 2 * tolerance), rng)
 
 
 def drift_forward(spread: Spread, row: Floats, rng: np.random.Generator) -> Floats:
@@ -71,6 +70,22 @@ def drift_forward(spread: Spread, row: Floats, rng: np.random.Generator) -> Floa
     neutral = spread._replace(s=np.zeros_like(spread.s), goals=np.full_like(spread.goals, np.inf))
     rows = _evolve(neutral, _strides(neutral), row[0], row[1:].copy(), 0.0, rng)
     return rows.reshape(-1, len(row))
+
+
+def _pilot_durations(
+    spread: Spread,
+    end_time: float,
+    typical: float,
+    finishes: tuple[float, float],
+    rng: np.random.Generator,
+) -> list[float]:
+    """Each pilot starts where those before it suggest. The first only corrects the guess."""
+    durations = [typical]
+    for _ in range(1 + _PILOTS):
+        starts = end_time + np.median(durations) * _PILOT_STARTS
+        ages = _timed_sweep(spread, starts, finishes, rng)[:, 0]
+        durations.append(ages[0] - ages[-1] + 1)
+    return durations[2:]
 
 
 def _oldest_step(spread: Spread) -> Spread:
@@ -81,8 +96,9 @@ def _oldest_step(spread: Spread) -> Spread:
 
 
 def _strides(spread: Spread) -> Floats:
+    """The generations in a stride, for each step of the history."""
     history = spread.history
-    copies = history.copies[np.arange(len(spread.line)), spread.line]
+    copies = history.copies_along(spread.line)
     with np.errstate(divide="ignore"):
         for_selection = _SELECTION_PER_STRIDE / spread.s.max(axis=1)
         for_migration = _MIGRATION_PER_STRIDE / history.migration.sum(axis=2).max(axis=1)
@@ -90,7 +106,7 @@ def _strides(spread: Spread) -> Floats:
     return np.maximum(longest, 1.0)
 
 
-def _shoot(
+def _timed_sweep(
     spread: Spread,
     starts: Floats,
     finishes: tuple[float, float],
@@ -100,7 +116,7 @@ def _shoot(
     history, strides = spread.history, _strides(spread)
     steps = np.arange(history.step_at(starts[0]), history.step_at(starts[1]) + 1)
     edges = np.array([starts[0], *history.ends[steps[:-1]], starts[1]])
-    copies = history.copies[steps, spread.line[steps]]
+    copies = history.copies_along(spread.line)[steps]
     one_copy = strides[steps] / copies
     # New mutations arise in proportion to the size.
     chances = np.diff(edges) / (1 if spread.start_frequency else one_copy)
@@ -127,6 +143,7 @@ def _try_starts(
     finishes: tuple[float, float],
     rng: np.random.Generator,
 ) -> Floats:
+    """Flat rows, or none if too many starts fail. Between each two `edges` lies one step."""
     demes, spent = spread.s.shape[1], 0
     while spent < _MOST_STRIDES:
         dart, choice = rng.random() * cumulative_chances[-1], 0
@@ -173,7 +190,7 @@ def _evolve(
             _blend(history.ancestry[step], 1.0, frequencies, scratch)
 
 
-@_step
+@_helper
 def _step_after(spread: Spread, age: float) -> int:
     """The step of the history that follows `age` in forward time."""
     step = 0
@@ -182,12 +199,12 @@ def _step_after(spread: Spread, age: float) -> int:
     return step
 
 
-@_step
+@_helper
 def _arrived(spread: Spread, step: int, frequencies: Floats) -> bool:
     return frequencies[spread.line[step]] >= spread.goals[step]
 
 
-@_step
+@_helper
 def _blend(shares: Floats, scale: float, frequencies: Floats, scratch: Floats) -> None:
     """Replace `scale` times the given shares of each deme with the sources' alleles."""
     for deme in range(len(frequencies)):
@@ -200,7 +217,7 @@ def _blend(shares: Floats, scale: float, frequencies: Floats, scratch: Floats) -
         frequencies[deme] = min(max(scratch[deme], 0.0), 1.0)
 
 
-@_step
+@_helper
 def _reproduce(
     spread: Spread,
     step: int,

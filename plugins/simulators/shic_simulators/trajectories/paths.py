@@ -30,34 +30,14 @@ def draw_path(scenario: Scenario, rng: np.random.Generator) -> Path:
 
 def _sweep_path(scenario: Scenario, sweep: Sweep, rng: np.random.Generator) -> Path:
     """Built from rows of an age and the frequencies that follow it, oldest first."""
-    history, favoured = history_of(scenario.demography), favoured_in(scenario, sweep)
-    standing = float(sweep.start_frequency or 0)
-    if standing * favoured.copies[history.step_at(sweep.end_time) :].max() <= 1:
-        standing = 0.0
-    spread = Spread(
-        history=history,
-        line=favoured.line,
-        s=np.where(favoured.where, float(sweep.s), 0.0),
-        goals=favoured.goals(sweep),
-        start_frequency=standing,
-        mutation_rate=float(sweep.recurrent_mutation_rate),
-    )
-
-    def traced_back(age: float, s: float, frequency: float) -> Floats:
-        rise = Rise(history.ends, favoured.copies, float(age), float(s), standing, float(frequency))
-        ends, frequencies = trace_back(rise, rng)
-        ages = np.append(age, ends)
-        rows = np.zeros((len(ages), 1 + history.copies.shape[1]))
-        demes = favoured.line[history.ends.searchsorted(ages)]
-        rows[:, 0], rows[np.arange(len(ages)), 1 + demes] = ages, np.append(frequency, frequencies)
-        return rows[::-1]
-
+    spread = _spread(scenario, sweep)
     if len(scenario.demography.demes) == 1 and not sweep.recurrent_mutation_rate:
-        rows = traced_back(sweep.end_time, sweep.s, sweep.final_frequency)
+        rows = _traced_back(spread, sweep.end_time, sweep.s, sweep.final_frequency, rng)
     else:
         rows = sweep_forward(spread, float(sweep.end_time), rng)
-        if standing:
-            rows = np.vstack([traced_back(rows[0, 0], 0, standing)[:-1], rows])
+        if spread.start_frequency:
+            standing = _traced_back(spread, rows[0, 0], 0, spread.start_frequency, rng)
+            rows = np.vstack([standing[:-1], rows])
     if rows[-1, 0] > 0 and rows[-1, 1:].min() < 1:
         rows = np.vstack([rows[:-1], drift_forward(spread, rows[-1], rng)])
     if rows[-1, 0] > 0:
@@ -66,6 +46,36 @@ def _sweep_path(scenario: Scenario, sweep: Sweep, rng: np.random.Generator) -> P
     if rows[-1, 0] == 0 and len(rows) > 1:
         rows[-1, 0] = rows[-2, 0] * 1e-9
     return Path(rows[::-1, 0], rows[::-1, 1:])
+
+
+def _spread(scenario: Scenario, sweep: Sweep) -> Spread:
+    history, favoured = history_of(scenario.demography), favoured_in(scenario, sweep)
+    standing = float(sweep.start_frequency or 0)
+    most_copies = standing * favoured.copies[history.step_at(sweep.end_time) :].max()
+    return Spread(
+        history=history,
+        line=favoured.line,
+        s=np.where(favoured.where, float(sweep.s), 0.0),
+        goals=favoured.goals(sweep),
+        start_frequency=standing if most_copies > 1 else 0.0,
+        mutation_rate=float(sweep.recurrent_mutation_rate),
+    )
+
+
+def _traced_back(
+    spread: Spread, age: float, s: float, frequency: float, rng: np.random.Generator
+) -> Floats:
+    """The rows from the allele's origin until it had `frequency` at `age`, along its line."""
+    history, copies = spread.history, spread.history.copies_along(spread.line)
+    rise = Rise(
+        history.ends, copies, float(age), float(s), spread.start_frequency, float(frequency)
+    )
+    ends, frequencies = trace_back(rise, rng)
+    ages = np.append(age, ends)
+    rows = np.zeros((len(ages), 1 + history.copies.shape[1]))
+    demes = spread.line[history.ends.searchsorted(ages)]
+    rows[:, 0], rows[np.arange(len(ages)), 1 + demes] = ages, np.append(frequency, frequencies)
+    return rows[::-1]
 
 
 def _checked_path(trajectory: Trajectory, numbers: dict[str, int]) -> Path:
