@@ -6,7 +6,7 @@ import pytest
 
 import shic
 import shic.testing
-from support.sim_scenarios import DISCOAL, needs_discoal
+from support.simulating import DISCOAL, needs_discoal
 
 REGISTRY = shic.Registry()
 BUILT_IN = {"shic_stats", "shic_classes", "shic_simulators", "shic_classifiers"}

@@ -6,7 +6,7 @@ import pytest
 
 from shic import GeneticMap, ShicError, Sweep
 from shic_simulators.discoal_adapter import arguments_for
-from support import sim_scenarios as sim
+from support import simulating as sim
 
 HARD = Sweep(position=sim.LENGTH / 2, s=0.02, end_time=400)
 BOTTLENECK = sim.one_deme((900, 10_000), (500, 2000), (0, 5000))

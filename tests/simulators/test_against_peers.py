@@ -9,7 +9,7 @@ from sklearn.model_selection import cross_val_predict
 import shic
 from shic import GeneticMap, Sweep, Trajectory, TrajectorySelection
 from shic.files import read_ms
-from support import sim_scenarios as sim
+from support import simulating as sim
 
 pytestmark = pytest.mark.slow
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from shic import Sweep
-from support import sim_scenarios as sim
-from support.sim_theory import expected_diversity
+from support import simulating as sim
+from support.pair_theory import expected_diversity
 
 pytestmark = pytest.mark.slow
 

@@ -7,7 +7,7 @@ import pytest
 from shic import GeneticMap, SampleSet, ShicError, Sweep, Trajectory, TrajectorySelection
 from shic_simulators.coalescent import workspace
 from shic_simulators.trajectories.paths import draw_path
-from support import sim_scenarios as sim
+from support import simulating as sim
 
 CENTRE = sim.LENGTH // 2
 HARD = Sweep(position=CENTRE + 0.5, s=0.05)

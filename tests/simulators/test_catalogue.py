@@ -7,7 +7,7 @@ import pytest
 
 from shic import Demography, SampleSet, ShicError
 from shic.data.catalogue import catalogue_maps, catalogue_rates
-from support import sim_scenarios as sim
+from support import simulating as sim
 
 stdpopsim = pytest.importorskip("stdpopsim")
 

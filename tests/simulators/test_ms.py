@@ -1,5 +1,6 @@
 """`shic ms`."""
 
+import signal
 import subprocess
 import sys
 
@@ -7,11 +8,11 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from shic import ShicError
+from shic import Genotypes, ShicError
 from shic.cli.main import main
-from shic.files import read_ms
+from shic.files import ms_text, read_ms
 from shic.workflows.discoal_flags import parse_command
-from support import sim_scenarios as sim
+from support import simulating as sim
 
 
 def test_every_reference_command_runs_and_reads_back(shared, tmp_path):
@@ -61,7 +62,27 @@ def test_unseeded_runs_differ_and_print_the_seeds_that_repeat_them():
 
 
 def test_output_is_the_same_for_any_jobs():
-    assert sim.ms_output("6 150 100 -t 5 -d 1 2", jobs=2) == sim.ms_output("6 150 100 -t 5 -d 1 2")
+    several_batches = "6 500 100 -t 5 -ws 0 -a 500 -d 1 2"
+    assert sim.ms_output(several_batches, jobs=2) == sim.ms_output(several_batches)
+
+
+def test_a_brief_run_starts_no_workers(monkeypatch):
+    monkeypatch.delattr("shic.base.workers.LocalPool")
+    assert sim.ms_output("6 500 100 -t 5 -ws 0 -a 500", jobs=None).count("//") == 500
+
+
+@pytest.mark.parametrize(("chromosomes", "length", "digits"), [(3, 50, 6), (70, 10**9, 12)])
+def test_the_text_is_that_of_plain_formatting(chromosomes, length, digits):
+    rng = np.random.default_rng(1)
+    calls, bases = rng.integers(-1, 2, (40, chromosomes)), np.linspace(0, length - 1, 40, dtype=int)
+    text = ms_text(Genotypes.from_matrix(bases, calls, length), np.random.default_rng(2))
+    points = (bases + np.random.default_rng(2).uniform(0.001, 0.999, 40)) / length
+    assert text.split("\n") == [
+        *("", "//", "segsites: 40"),
+        "positions: " + " ".join(f"{point:.{digits}f}" for point in points),
+        *("".join("01N"[call] for call in haplotype) for haplotype in calls.T),
+        "",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -96,14 +117,27 @@ def test_the_command_mixes_both_kinds_of_flag():
     assert "-a will not be used" in result.stderr
 
 
-def test_a_closed_pipe_ends_the_run_quietly():
-    command = [
-        sys.executable,
-        "-m",
-        "shic",
-        *["ms", "100", "100000", "100", "-t", "100", "--jobs", "1", "--quiet"],
-    ]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        process.stdout.readline()
-        process.stdout.close()
-        assert process.stderr.read() == b""
+@pytest.fixture(params=["1", "2"], ids=["one job", "two jobs"])
+def long_run(request):
+    words = f"ms 100 1000000 100 -t 100 --quiet --jobs {request.param}".split()
+    with subprocess.Popen(
+        [sys.executable, "-m", "shic", *words],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        # Tests run in a shell's background would otherwise pass on its deafness to Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        next(line for line in process.stdout if line.startswith(b"segsites"))
+        yield process
+        process.kill()
+
+
+def test_a_closed_pipe_ends_the_run_quietly(long_run):
+    long_run.stdout.close()
+    assert long_run.stderr.read() == b""
+
+
+def test_ctrl_c_says_that_the_output_is_incomplete(long_run):
+    long_run.send_signal(signal.SIGINT)
+    assert long_run.communicate(timeout=60)[1].strip() == b"Stopped. The output is incomplete."
+    assert long_run.returncode == 130

@@ -1,5 +1,6 @@
 """`shic ms`. Its flags are discoal's, which Click cannot parse, so they pass through as words."""
 
+import sys
 from typing import Any
 
 import click
@@ -17,7 +18,13 @@ class _Command(click.Command):
 
 
 def _run(arguments: tuple[str, ...], **given: Any) -> None:
-    shic.ms(arguments, **{key: value for key, value in given.items() if value not in (None, ())})
+    options = {key: value for key, value in given.items() if value not in (None, ())}
+    try:
+        shic.ms(arguments, **options)
+    except KeyboardInterrupt:
+        # Other commands say how to go on, but this one keeps no batches.
+        click.echo("\nStopped. The output is incomplete.", err=True)
+        sys.exit(130)
 
 
 command = _Command(

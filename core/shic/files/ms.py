@@ -66,10 +66,33 @@ def ms_text(genotypes: Genotypes, rng: np.random.Generator) -> str:
     # The margin keeps a rounded position within its base, and so below 1.
     within = rng.uniform(0.001, 0.999, len(genotypes))
     points = np.sort(genotypes.positions - genotypes.start + within) / length
-    positions = (f" %.{digits}f" * len(points)) % tuple(points.tolist())
-    rows = np.full((genotypes.chromosomes, len(genotypes) + 1), ord("\n"), np.uint8)
-    rows[:, :-1] = np.frombuffer(b"01N", np.uint8)[genotypes.matrix()].T
-    return f"\n//\nsegsites: {len(genotypes)}\npositions:{positions}\n{rows.tobytes().decode()}"
+    positions, haplotypes = _decimals_text(points, digits), _haplotypes_text(genotypes)
+    return f"\n//\nsegsites: {len(genotypes)}\npositions:{positions}\n{haplotypes}"
+
+
+def _decimals_text(fractions: NDArray[np.float64], digits: int) -> str:
+    """Each as ' 0.123456', several times as fast as by formatting."""
+    letters = np.tile(np.frombuffer(b" 0." + b"0" * digits, np.uint8), (len(fractions), 1))
+    leading = np.rint(fractions * 10**digits).astype(int) // 10 ** np.arange(digits)[::-1, None]
+    leading[1:] -= 10 * leading[:-1]
+    letters[:, 3:] += leading.T.astype(np.uint8)
+    return letters.tobytes().decode()
+
+
+def _haplotypes_text(genotypes: Genotypes) -> str:
+    lines = np.full((genotypes.chromosomes, len(genotypes) + 1), ord("\n"), np.uint8)
+    np.add(_by_chromosome(genotypes.alleles, len(lines)), ord("0"), out=lines[:, :-1])
+    if genotypes.called is not None:
+        lines[:, :-1][_by_chromosome(genotypes.called, len(lines)) == 0] = ord("N")
+    return str(lines.data, "ascii")
+
+
+def _by_chromosome(bits: Bits, chromosomes: int) -> NDArray[np.uint8]:
+    """`unpack_bits(bits, chromosomes).T`, transposing only packed bytes."""
+    packed = np.ascontiguousarray(bits).view(np.uint8).T[: -(-chromosomes // 8), None].copy()
+    flags = packed >> np.arange(8, dtype=np.uint8)[:, None]
+    flags &= 1
+    return flags.reshape(-1, len(bits))[:chromosomes]
 
 
 def _announced(path: Path) -> tuple[int, int]:

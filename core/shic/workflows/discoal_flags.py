@@ -69,11 +69,10 @@ class DiscoalCommand:
     size_changes: tuple[tuple[Prior, Prior], ...]
 
     @property
-    def unused(self) -> list[str]:
-        """The flags that describe a sweep, if there is none."""
-        return (
-            [] if self.sweep_flag else [f"-{key}" for key in _SWEEP_DEFAULTS if key in self.priors]
-        )
+    def unused_flags(self) -> list[str]:
+        """Those that describe a sweep, if there is none."""
+        given = [f"-{key}" for key in _SWEEP_DEFAULTS if key in self.priors]
+        return [] if self.sweep_flag else given
 
     def draw(self, rng: np.random.Generator) -> Scenario:
         from shic.data.genetic_map import GeneticMap
@@ -86,7 +85,7 @@ class DiscoalCommand:
             demography=_graph(self.size, changes),
             samples=(SampleSet(_DEME, self.chromosomes),),
             mutation_rate=drawn["t"] * per_base,
-            recombination=GeneticMap.uniform(drawn.get("r", 0) * per_base, self.length),
+            recombination=GeneticMap.uniform(drawn["r"] * per_base, self.length),
             selection=self._sweep(_SWEEP_DEFAULTS | drawn) if self.sweep_flag else None,
         )
 
@@ -112,14 +111,7 @@ def parse_command(words: Sequence[str]) -> DiscoalCommand:
     last = dict(flags)
     sweeps = [flag for flag, _ in flags if flag in ("-ws", "-wn")]
     priors = _priors(flags)
-    if "t" not in priors:
-        raise ShicError("θ is missing, so there would be no SNPs. Give -t THETA or -Pt LOW HIGH.")
-    if len(sweeps) > 1:
-        raise ShicError("A replicate can have one sweep only. Give -ws or -wn once.")
-    if "u" in priors and not sweeps:
-        raise ShicError("-Pu is a prior on a sweep's time, and there is no sweep. Add -ws 0.")
-    if "f" in priors and "c" in priors and priors["f"].low >= priors["c"].high:
-        raise ShicError("A partial sweep must end above its start. Make -c greater than -f.")
+    _check_together(priors, sweeps)
     (size,) = last.get("-N", [1e6])
     if size < 1:
         raise ShicError(f"-N {size:g} is too small. Give at least 1.")
@@ -133,6 +125,17 @@ def parse_command(words: Sequence[str]) -> DiscoalCommand:
         priors=priors,
         size_changes=tuple(_size_changes(flags)),
     )
+
+
+def _check_together(priors: dict[str, Prior], sweeps: list[str]) -> None:
+    if "t" not in priors:
+        raise ShicError("θ is missing, so there would be no SNPs. Give -t THETA or -Pt LOW HIGH.")
+    if len(sweeps) > 1:
+        raise ShicError("A replicate can have one sweep only. Give -ws or -wn once.")
+    if "u" in priors and not sweeps:
+        raise ShicError("-Pu is a prior on a sweep's time, and there is no sweep. Add -ws 0.")
+    if "f" in priors and "c" in priors and priors["f"].low >= priors["c"].high:
+        raise ShicError("A partial sweep must end above its start. Make -c greater than -f.")
 
 
 def _counts(words: Sequence[str]) -> list[int]:
@@ -172,7 +175,7 @@ def _flags(words: Sequence[str]) -> Iterator[tuple[str, list[float]]]:
 
 def _priors(flags: list[tuple[str, list[float]]]) -> dict[str, Prior]:
     """A prior overrides a fixed value, whichever comes first."""
-    priors: dict[str, Prior] = {}
+    priors: dict[str, Prior] = {"r": Fixed(0.0)}
     for flag, values in sorted(flags, key=lambda given: given[0].startswith("-P")):
         key = {"-ws": "u", "-wn": "u", "-Pre": "r"}.get(flag, flag.lstrip("-P"))
         if key not in ("t", "r", "u", *_SWEEP_DEFAULTS):

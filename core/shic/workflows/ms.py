@@ -21,8 +21,8 @@ from shic.workflows.common import CommonOptions
 from shic.workflows.discoal_flags import DiscoalCommand, parse_command
 
 _SEEDS = 2**31
-_LARGEST_BATCH = 100
-_BATCH_CHROMOSOMES_BY_THETA = 2_000_000
+_BATCH_SECONDS = 0.2
+_WORKER_START_SECONDS = 1.5
 
 
 @attrs.frozen(kw_only=True)
@@ -50,11 +50,17 @@ def ms(arguments: str | Sequence[object], output: TextIO | None = None, **option
     simulator = registry.get(Simulator, settings.simulator)
     registry.require_support(simulator, command.draw(seeded_generator(*command.seeds, 0)))
     stream = output or sys.stdout
-    # A progress bar would overwrite the replicates on a terminal.
-    quiet = settings.quiet or stream.isatty()
-    with Runtime(attrs.evolve(settings, seed=command.seeds[0], quiet=quiet)) as runtime:
-        if command.unused:
-            flags = ", ".join(command.unused)
+    is_brief = command.replicates * _rough_seconds(command) < 2 * _WORKER_START_SECONDS
+    settings = attrs.evolve(
+        settings,
+        seed=command.seeds[0],
+        jobs=settings.jobs or (1 if is_brief else None),
+        # A progress bar would overwrite the replicates on a terminal.
+        quiet=settings.quiet or stream.isatty(),
+    )
+    with Runtime(settings) as runtime:
+        if command.unused_flags:
+            flags = ", ".join(command.unused_flags)
             runtime.warn("no_sweep", f"Without -ws there is no sweep, so {flags} will not be used.")
         # Readers of ms format take the first line's second and third words as the counts.
         counts = ["shic-ms", str(command.chromosomes), str(command.replicates)]
@@ -72,9 +78,15 @@ def _seeds(command: DiscoalCommand, seed: int | None) -> tuple[int, ...]:
     return command.seeds or (secrets.randbelow(_SEEDS) if seed is None else seed, 0)
 
 
+def _rough_seconds(command: DiscoalCommand) -> float:
+    """For a replicate. Its text is overrated, which keeps a batch of large ones within memory."""
+    theta, rho = command.priors["t"].high, command.priors["r"].high
+    fixed = 1e-3 if command.sweep_flag else 2e-4
+    return fixed + 3e-6 * rho + 1e-9 * rho**2 + 3e-8 * command.chromosomes * theta
+
+
 def _batches(command: DiscoalCommand) -> list[range]:
-    weight = command.chromosomes * (command.priors["t"].high + 1)
-    size = max(1, min(_LARGEST_BATCH, int(_BATCH_CHROMOSOMES_BY_THETA / weight)))
+    size = max(1, int(_BATCH_SECONDS / _rough_seconds(command)))
     numbers = range(command.replicates)
     return [numbers[first : first + size] for first in numbers[::size]]
 

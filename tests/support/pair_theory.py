@@ -7,7 +7,7 @@ joint deme and background of a pair of lineages is followed back exactly. There 
 import numba
 import numpy as np
 
-from support.sim_scenarios import SUBWINDOWS
+from support.simulating import SUBWINDOWS
 
 _OLDEST = 150_000
 _STANDING_STRIDE = 10
