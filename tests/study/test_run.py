@@ -10,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 import shic
 from shic.files import write_vcf
 from shic.pipeline.model_file import load_model
+from support.plugin_runs import python
 from support.toy_studies import BASE, metrics, rows, run, without_figures, write_experiment
 
 CROSSED = BASE + (
@@ -79,6 +80,14 @@ def test_report_has_its_figures_and_names_stay_text(tmp_path):
     assert {name.split(".")[0] for name in figures} == {"roc", "calls", "confusion", "profiles"}
     assert {name.split(".")[-1] for name in figures} == {"svg", "pdf"}
     assert "<b>$x" not in text_of(tmp_path / "out", "report.html")
+
+
+def test_with_workers_the_main_process_neither_compiles_nor_draws(tmp_path):
+    """Either would hold up all the workers while it loaded."""
+    write_experiment(tmp_path, BASE.replace("  simulator: toy\n", "").replace("[bayes]", "[shic]"))
+    script = "import shic, sys; shic.run('study.yaml', 'out', jobs=2); print(*sys.modules)"
+    loaded = python("-c", script, cwd=tmp_path).stdout.split()
+    assert "sklearn" in loaded and not {"numba", "matplotlib"} & set(loaded)
 
 
 def test_an_added_method_simulates_nothing_and_changes_no_other(tmp_path, simulated):

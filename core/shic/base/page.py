@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 import attrs
@@ -24,8 +24,8 @@ class Chart:
 @attrs.frozen
 class ReportSection:
     title: str
-    parts: Sequence[str | Chart | Table]
-    """Paragraphs, figures and tables, in order."""
+    parts: Sequence[str | Chart | Callable[[], Chart] | Table]
+    """Paragraphs, figures and tables, in order. A function that gives a chart runs on a worker."""
 
 
 def new_figure(width: float = 9, height: float = 3.5) -> Figure:

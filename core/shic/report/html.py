@@ -1,7 +1,7 @@
 """One self-contained page, and its figures as files."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
@@ -11,7 +11,7 @@ import jinja2
 from shic.base.outputs import Table, cell_text, table_rows
 from shic.base.page import Chart, ReportSection
 from shic.base.runtime import Runtime
-from shic.report.images import images_of
+from shic.report.images import Drawn, draw
 
 _MOST_ROWS = 200
 
@@ -23,14 +23,16 @@ def write_report(
     sections: Sequence[ReportSection],
     runtime: Runtime,
 ) -> None:
-    charts = [part for section in sections for part in section.parts if isinstance(part, Chart)]
+    drawn = _draw_all(sections, runtime)
+    _save_figures(drawn.values(), folder / "figures")
     source = Path(__file__).with_name("report.html.j2").read_text(encoding="utf-8")
     page = jinja2.Template(source, autoescape=True, trim_blocks=True).render(
         title=title,
         headlines=headlines,
         warnings=runtime.warnings,
         sections=sections,
-        addresses=_draw(charts, folder / "figures", runtime),
+        drawn=drawn,
+        data_address=_data_address,
         shown_rows=_shown_rows,
         version=version("shic"),
         seed=runtime.seed,
@@ -44,16 +46,20 @@ def _shown_rows(table: Table) -> tuple[list[list[str]], int]:
     return shown, sum(1 for _ in body)
 
 
-def _draw(charts: Sequence[Chart], folder: Path, runtime: Runtime) -> dict[Chart, str]:
-    """Each chart as a data address. Inside an <img>, an SVG can run no script."""
-    # The slowest go first, so that the workers finish together.
-    charts = sorted(charts, key=lambda chart: -len(chart.figure.axes))
-    drawn = runtime.map(images_of, charts, "Drawing figures", local=True)
-    addresses = {}
-    for chart, images in zip(charts, drawn, strict=True):
-        addresses[chart] = f"data:image/svg+xml;base64,{base64.b64encode(images['svg']).decode()}"
-        if chart.file_stem:
+def _draw_all(sections: Sequence[ReportSection], runtime: Runtime) -> dict[object, Drawn]:
+    parts = (part for section in sections for part in section.parts)
+    charts = [part for part in parts if isinstance(part, Chart) or callable(part)]
+    return dict(zip(charts, runtime.map(draw, charts, "Drawing figures", local=True), strict=True))
+
+
+def _save_figures(figures: Iterable[Drawn], folder: Path) -> None:
+    for figure in figures:
+        if figure.file_stem:
             folder.mkdir(exist_ok=True)
-            for suffix, content in images.items():
-                (folder / f"{chart.file_stem}.{suffix}").write_bytes(content)
-    return addresses
+            for suffix, content in figure.images.items():
+                (folder / f"{figure.file_stem}.{suffix}").write_bytes(content)
+
+
+def _data_address(figure: Drawn) -> str:
+    """Inside an <img>, an SVG can run no script."""
+    return f"data:image/svg+xml;base64,{base64.b64encode(figure.images['svg']).decode()}"

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import io
 import warnings
+from collections.abc import Callable
 from typing import TYPE_CHECKING
+
+import attrs
 
 from shic.base.page import Chart
 
@@ -17,15 +20,24 @@ _NO_DATE = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _DOTS_PER_INCH = 200
 
 
-def images_of(chart: Chart) -> dict[str, bytes]:
+@attrs.frozen
+class Drawn:
+    caption: str
+    file_stem: str | None
+    images: dict[str, bytes]
     """By file suffix. Only a chart that is saved as a file gets a PDF."""
+
+
+def draw(given: Chart | Callable[[], Chart]) -> Drawn:
     import matplotlib
 
+    chart = given() if callable(given) else given
     suffixes = ("svg", "pdf") if chart.file_stem else ("svg",)
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing|constrained_layout not applied")
         _lay_out_once(chart.figure)
-        return {suffix: _saved(chart.figure, suffix) for suffix in suffixes}
+        images = {suffix: _saved(chart.figure, suffix) for suffix in suffixes}
+    return Drawn(chart.caption, chart.file_stem, images)
 
 
 def _lay_out_once(figure: Figure) -> None:

@@ -1,34 +1,48 @@
-"""The figures of a study, for one test set."""
+"""The figures of a study. Each is given as a function, for a worker to call."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 
 import attrs
 import numpy as np
 
 from shic.base.page import Chart, figure_text
+from shic.components.kinds import RegionClass
+from shic.pipeline.calibration import Floats
 from shic.pipeline.ranking import Ranking
-from shic.report.classifier_charts import confusion_chart, roc_chart
+from shic.report.classifier_charts import confusion_chart, importance_chart, roc_chart
 from shic.report.panels import PANELS_IN_A_ROW, draw_shares, new_panels, title_panel
 from shic.study.design import file_stem
-from shic.study.outcomes import Outcome
+from shic.study.outcomes import Outcome, Trials
+
+Drawing = Callable[[], Chart]
 
 
-def named(chart: Chart, *parts: str, subject: str = "") -> Chart:
-    """`chart`, saved to a file named by `parts`, with `subject` leading its caption."""
-    caption = f"{subject}. {chart.caption}" if subject else chart.caption
-    return attrs.evolve(chart, caption=caption, file_stem=".".join(map(file_stem, parts)))
-
-
-def outcome_charts(outcome: Outcome) -> Iterator[Chart]:
+def outcome_charts(outcome: Outcome) -> Iterator[Drawing]:
     name = outcome.test.name
     if panels := _roc_panels(outcome):
-        yield named(roc_chart(panels), "roc", name)
-    yield named(_distance_chart(outcome), "calls", name)
-    for method, chart in _confusion_charts(outcome):
-        yield named(chart, "confusion", name, method, subject=method)
+        yield partial(_named, partial(roc_chart, panels), "roc", name)
+    yield partial(_named, _distance_drawing(outcome), "calls", name)
+    for method, drawing in _confusion_drawings(outcome):
+        yield partial(_named, drawing, "confusion", name, method, subject=method)
     if outcome.profiles:
-        yield named(_profile_chart(outcome), "profiles", name)
+        drawing = partial(_profile_chart, outcome.profiles, outcome.test.classes)
+        yield partial(_named, drawing, "profiles", name)
+
+
+def importance_charts(trials: Trials) -> Iterator[Drawing]:
+    for entrant, (trial, *_) in trials.items():
+        if importances := trial.importances():
+            drawing = partial(importance_chart, importances)
+            yield partial(_named, drawing, "importances", entrant.name, subject=entrant.name)
+
+
+def _named(drawing: Drawing, *parts: str, subject: str = "") -> Chart:
+    """The chart, saved to a file named by `parts`, with `subject` leading its caption."""
+    chart = drawing()
+    caption = f"{subject}. {chart.caption}" if subject else chart.caption
+    return attrs.evolve(chart, caption=caption, file_stem=".".join(map(file_stem, parts)))
 
 
 def _roc_panels(outcome: Outcome) -> dict[str, dict[str, Ranking]]:
@@ -42,7 +56,7 @@ def _roc_panels(outcome: Outcome) -> dict[str, dict[str, Ranking]]:
     return panels
 
 
-def _confusion_charts(outcome: Outcome) -> Iterator[tuple[str, Chart]]:
+def _confusion_drawings(outcome: Outcome) -> Iterator[tuple[str, Drawing]]:
     """For the methods that have exactly the tested classes. The heat maps show the others."""
     tested = outcome.test.classes
     for method, (answers, *_) in outcome.answers.items():
@@ -50,22 +64,30 @@ def _confusion_charts(outcome: Outcome) -> Iterator[tuple[str, Chart]]:
         if set(own) == {one.name for one in tested} and answers.is_called.any():
             rows, columns = answers.is_called, [own.index(one.name) for one in tested]
             probabilities = answers.probabilities[rows][:, columns]
-            yield method, confusion_chart(tested, outcome.labels[rows], probabilities)
+            yield method, partial(confusion_chart, tested, outcome.labels[rows], probabilities)
 
 
-def _distance_chart(outcome: Outcome) -> Chart:
-    shares = {method: outcome.call_shares(method) for method in outcome.answers}
+def _distance_drawing(outcome: Outcome) -> Drawing:
+    calls, shares = {}, {}
+    for method, (answers, *_) in outcome.answers.items():
+        by_group = outcome.call_shares(method)
+        calls[method] = [one.name for one in answers.classes]
+        shares[method] = np.array(list(by_group.values()))
     groups = [
         outcome.test.classes[label].name + (f", {distance} away" if distance > 0 else "")
-        for label, distance in next(iter(shares.values()))
+        for label, distance in by_group
     ]
-    widest = max(len(trainings[0].classes) for trainings in outcome.answers.values())
-    panel_size = 0.5 + 0.45 * widest, 1.3 + 0.2 * len(groups)
+    return partial(_distance_chart, shares, groups, calls)
+
+
+def _distance_chart(
+    shares: Mapping[str, Floats], groups: Sequence[str], calls: Mapping[str, Sequence[str]]
+) -> Chart:
+    """For each method, the share of each group that got each of its calls."""
+    panel_size = 0.5 + 0.45 * max(map(len, calls.values())), 1.3 + 0.2 * len(groups)
     figure, panels = new_panels(len(shares), PANELS_IN_A_ROW, *panel_size, margin=1.6)
     for number, (axes, method) in enumerate(zip(panels, shares, strict=True)):
-        calls = [one.name for one in outcome.answers[method][0].classes]
-        matrix = np.array(list(shares[method].values()))
-        draw_shares(axes, matrix, [] if number % PANELS_IN_A_ROW else groups, calls)
+        draw_shares(axes, shares[method], [] if number % PANELS_IN_A_ROW else groups, calls[method])
         title_panel(axes, method)
     caption = (
         "Calls against distance from the selected site: the percentage of each row's replicates "
@@ -74,19 +96,19 @@ def _distance_chart(outcome: Outcome) -> Chart:
     return Chart(figure, caption)
 
 
-def _profile_chart(outcome: Outcome) -> Chart:
-    figure, panels = new_panels(len(outcome.profiles), PANELS_IN_A_ROW, 3.1, 2.0, margin=0.3)
-    subwindows = outcome.test.priors.subwindows
-    offsets = np.arange(subwindows) - subwindows // 2
-    for axes, (statistic, by_class) in zip(panels, outcome.profiles.items(), strict=True):
-        for one, (low, median, high) in zip(outcome.test.classes, by_class, strict=True):
+def _profile_chart(profiles: Mapping[str, Floats], classes: Sequence[RegionClass]) -> Chart:
+    figure, panels = new_panels(len(profiles), PANELS_IN_A_ROW, 3.1, 2.0, margin=0.3)
+    for axes, (statistic, by_class) in zip(panels, profiles.items(), strict=True):
+        flank = by_class.shape[-1] // 2
+        offsets = np.arange(-flank, flank + 1)
+        for one, (low, median, high) in zip(classes, by_class, strict=True):
             if one.is_selected or one.is_neutral:
                 axes.plot(offsets, median, color=one.colour, label=figure_text(one.name))
                 axes.fill_between(offsets, low, high, color=one.colour, alpha=0.12, linewidth=0)
         title_panel(axes, statistic)
         axes.tick_params(labelsize="small")
         axes.locator_params(nbins=4)
-        axes.set_xticks([offsets[0], 0, offsets[-1]])
+        axes.set_xticks([-flank, 0, flank])
         axes.margins(x=0)
     handles, labels = panels[0].get_legend_handles_labels()
     figure.legend(handles, labels, loc="outside upper center", ncols=5, frameon=False)

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from shic.base.outputs import Table
-from shic.base.page import Chart, ReportSection
-from shic.report.classifier_charts import importance_chart
-from shic.report.study_charts import named, outcome_charts
+from shic.base.page import ReportSection
+from shic.report.study_charts import importance_charts, outcome_charts
 from shic.study.design import Design
 from shic.study.metrics import Estimate, metrics_table, paired_table
 from shic.study.outcomes import Outcome, Trials
@@ -25,7 +24,7 @@ def study_sections(
     for outcome in outcomes:
         parts = [*_metric_parts(outcome), *outcome_charts(outcome)]
         yield ReportSection(f"Test set '{outcome.test.name}'", parts)
-    if importances := list(_importance_charts(trials)):
+    if importances := list(importance_charts(trials)):
         yield ReportSection("Feature importances", importances)
     note = (
         "Milliseconds are for one test replicate. Features are timed on one replicate of each "
@@ -113,13 +112,6 @@ def _powers(estimates: Sequence[Estimate]) -> Table:
             row = rows.setdefault(one.method, {"method": one.method})
             row[one.task] = " / ".join(filter(None, [row.get(one.task), f"{one.value:.0%}"]))
     return _table(rows.values())
-
-
-def _importance_charts(trials: Trials) -> Iterator[Chart]:
-    for entrant, (trial, *_) in trials.items():
-        if importances := trial.importances():
-            chart = importance_chart(importances)
-            yield named(chart, "importances", entrant.name, subject=entrant.name)
 
 
 def _table(records: Iterable[Mapping[str, Any]]) -> Table:

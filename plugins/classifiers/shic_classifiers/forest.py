@@ -37,22 +37,24 @@ def _leaves_reached(rows: NDArray[np.float32], arrays: Arrays) -> NDArray[np.int
 
 def _flattened(trees: list[Any]) -> dict[str, NDArray[Any]]:
     """Splits are numbered from 0 across all trees. Leaf k is written ~k, which is negative."""
-    starts = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
-    is_split = np.concatenate([tree.children_left >= 0 for tree in trees])
-    numbers = np.where(is_split, np.cumsum(is_split) - 1, -np.cumsum(~is_split)).astype(np.int32)
-    children = np.concatenate(
-        [
-            np.column_stack([tree.children_left, tree.children_right]) + start
-            for tree, start in zip(trees, starts, strict=True)
-        ]
-    )
-    return {
-        "roots": numbers[starts],
-        "children": numbers[children[is_split]],
-        "features": np.concatenate([tree.feature for tree in trees])[is_split].astype(np.int32),
-        "thresholds": np.concatenate([tree.threshold for tree in trees])[is_split],
-        "leaves": np.concatenate([tree.value[:, 0] for tree in trees])[~is_split],
-    }
+    parts, splits, leaves = [], 0, 0
+    for tree in trees:
+        is_split = tree.children_left >= 0
+        numbers = np.where(
+            is_split, splits + np.cumsum(is_split) - 1, -leaves - np.cumsum(~is_split)
+        )
+        children = np.column_stack([tree.children_left, tree.children_right])
+        parts.append(
+            {
+                "roots": numbers[:1].astype(np.int32),
+                "children": numbers[children[is_split]].astype(np.int32),
+                "features": tree.feature[is_split].astype(np.int32),
+                "thresholds": tree.threshold[is_split],
+                "leaves": tree.value[~is_split, 0],
+            }
+        )
+        splits, leaves = splits + is_split.sum(), leaves + tree.n_leaves
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 @attrs.define
@@ -79,9 +81,7 @@ class Forest:
             forest.set_params(**self._best_settings(forest, X, y))
         forest.set_params(n_jobs=self.training.jobs).fit(X, y)
         arrays = _flattened([tree.tree_ for tree in forest.estimators_])
-        leaves = np.zeros((len(arrays["leaves"]), len(self.training.classes)))
-        leaves[:, forest.classes_] = arrays["leaves"]
-        self.arrays = arrays | {"leaves": leaves, "importances": forest.feature_importances_}
+        self.arrays = arrays | {"importances": forest.feature_importances_}
         return self
 
     def _best_settings(
