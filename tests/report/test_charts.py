@@ -1,13 +1,11 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 from matplotlib.colors import to_rgba
 
 import shic
 from shic.report.classifier_charts import confusion_chart
+from shic.report.genome_charts import Mark, genome_chart, probability_chart
 from shic.report.html import write_report
-from shic.report.scan_charts import genome_chart, probability_chart
 
 
 @pytest.fixture
@@ -52,7 +50,7 @@ def test_one_selected_subwindow_shows_on_a_long_contig(classes):
 
 def test_a_candidate_is_drawn_above_its_own_subwindow():
     windows = windows_of(np.array([0, 0, 0, 1.0]), list("aabb"))
-    candidate = SimpleNamespace(chrom="b", start=3e6, end=4e6, p_value=0.1)
+    candidate = Mark("b", 3.5e6, 0.1)
     _, second, marked = genome_chart(windows, [candidate], 0.1).figure.axes[0].collections
     assert np.allclose(marked.get_offsets(), second.get_offsets()[-1:])
 

@@ -14,6 +14,9 @@ from shic.base.page import Chart
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+Drawing = Callable[[], Chart]
+"""Makes a chart on a worker, so that the main process need not load Matplotlib."""
+
 # With a fixed salt and no date, one seed gives the same bytes. Text stays editable.
 _STYLE = {"svg.hashsalt": "shic", "svg.fonttype": "none", "pdf.fonttype": 42}
 _NO_DATE = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
@@ -28,7 +31,7 @@ class Drawn:
     """By file suffix. Only a chart that is saved as a file gets a PDF."""
 
 
-def draw(given: Chart | Callable[[], Chart]) -> Drawn:
+def draw(given: Chart | Drawing) -> Drawn:
     import matplotlib
 
     chart = given() if callable(given) else given

@@ -1,21 +1,40 @@
 """The sections of a scan's report."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 
 from shic.base.outputs import Table, cell_text
-from shic.base.page import Chart, ReportSection
+from shic.base.page import ReportSection
 from shic.calls.candidates import Candidate
 from shic.calls.windows import REASONS, Calls
 from shic.components.kinds import RegionClass
 from shic.pipeline.calibration import evidence
 from shic.pipeline.model import Model, Validation
 from shic.pipeline.ranking import Ranking
-from shic.report import scan_charts
 from shic.report.classifier_charts import confusion_chart, importance_chart, roc_chart
+from shic.report.genome_charts import MOST_RANKS_SHOWN, Mark, genome_chart, probability_chart
+from shic.report.images import Drawing
+from shic.report.statistic_charts import agreement_drawing, candidate_drawing
+
+
+def genome_section(windows: Table, candidates: Sequence[Candidate], fdr: float) -> ReportSection:
+    drawing = partial(genome_chart, windows, _marks(candidates), fdr)
+    return ReportSection("The whole genome", [drawing])
+
+
+def contigs_section(
+    windows: Table, classes: Sequence[RegionClass], candidates: Sequence[Candidate]
+) -> ReportSection:
+    drawing = partial(probability_chart, windows, classes, _marks(candidates))
+    return ReportSection("Along each contig", [drawing])
+
+
+def _marks(candidates: Sequence[Candidate]) -> list[Mark]:
+    return [Mark(one.chrom, (one.start + one.end) / 2, one.p_value) for one in candidates]
 
 
 def candidates_section(candidates: Sequence[Candidate], table: Table, fdr: float) -> ReportSection:
@@ -26,8 +45,8 @@ def candidates_section(candidates: Sequence[Candidate], table: Table, fdr: float
         "half-open. Any estimate has its 90% interval in brackets."
     )
     charts = [
-        scan_charts.candidate_chart(one, rank)
-        for rank, one in enumerate(candidates[: scan_charts.MOST_RANKS_SHOWN], start=1)
+        candidate_drawing(one, rank)
+        for rank, one in enumerate(candidates[:MOST_RANKS_SHOWN], start=1)
         if one.calls.model.has_neutral_reference
     ]
     return ReportSection("Candidates", [introduction, _with_intervals(table), *charts])
@@ -73,19 +92,19 @@ def trust_section(calls: Calls) -> ReportSection:
     labels, probabilities = validation.labels, validation.probabilities
     selected = np.array([one.is_selected for one in classes])[labels]
     power = (model.p_values(probabilities[selected]) < 0.05).mean()
-    parts: list[str | Chart] = [
+    parts: list[str | Drawing] = [
         f"In simulations, {power:.0%} of selected subwindows have a p-value under 0.05.",
-        confusion_chart(classes, labels, probabilities),
-        _held_out_roc_chart(classes, validation),
+        partial(confusion_chart, classes, labels, probabilities),
+        _roc_drawing(classes, validation),
     ]
     if importances := model.importances():
-        parts.append(importance_chart(importances))
+        parts.append(partial(importance_chart, importances))
     if model.has_neutral_reference:
-        parts.insert(0, scan_charts.agreement_chart(calls))
+        parts.insert(0, agreement_drawing(calls))
     return ReportSection("How far to trust the calls", parts)
 
 
-def _held_out_roc_chart(classes: Sequence[RegionClass], validation: Validation) -> Chart:
+def _roc_drawing(classes: Sequence[RegionClass], validation: Validation) -> Drawing:
     labels, probabilities = validation.labels, validation.probabilities
     neutral = [label for label, one in enumerate(classes) if one.is_neutral]
     scores = evidence(probabilities, classes)
@@ -95,7 +114,8 @@ def _held_out_roc_chart(classes: Sequence[RegionClass], validation: Validation) 
         against_rest[one.name] = Ranking(labels, probabilities[:, label], [label], others)
         if one.is_selected:
             against_neutral[one.name] = Ranking(labels, scores, [label], neutral)
-    return roc_chart({"Against neutral": against_neutral, "Against all others": against_rest})
+    panels = {"Against neutral": against_neutral, "Against all others": against_rest}
+    return partial(roc_chart, panels)
 
 
 def methods_paragraph(model: Model, mode: str, counts: Mapping[str, Any], fdr: float) -> str:

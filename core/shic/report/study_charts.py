@@ -1,7 +1,7 @@
-"""The figures of a study. Each is given as a function, for a worker to call."""
+"""The figures of a study."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 import attrs
@@ -12,11 +12,10 @@ from shic.components.kinds import RegionClass
 from shic.pipeline.calibration import Floats
 from shic.pipeline.ranking import Ranking
 from shic.report.classifier_charts import confusion_chart, importance_chart, roc_chart
+from shic.report.images import Drawing
 from shic.report.panels import PANELS_IN_A_ROW, draw_shares, new_panels, title_panel
 from shic.study.design import file_stem
 from shic.study.outcomes import Outcome, Trials
-
-Drawing = Callable[[], Chart]
 
 
 def outcome_charts(outcome: Outcome) -> Iterator[Drawing]:

@@ -16,7 +16,7 @@ from shic.calls.candidates import Candidate, rank_peaks
 from shic.calls.windows import Calls
 from shic.files import Genes, Genome
 from shic.pipeline.model import Model
-from shic.report import scan_charts, scan_sections
+from shic.report import scan_sections
 from shic.study.metrics import held_out_metrics
 from shic.survey.fit import Fit
 from shic.workflows.results import Findings
@@ -75,11 +75,10 @@ def write_results(
     write_table(folder / "metrics.tsv", metrics)
     tables.write_tracks(folder, windows, classes, candidates)
     (folder / "methods.txt").write_text(methods + "\n", encoding="utf-8")
-    probabilities = scan_charts.probability_chart(windows, classes, candidates)
     sections = [
-        ReportSection("The whole genome", [scan_charts.genome_chart(windows, candidates, fdr)]),
+        scan_sections.genome_section(windows, candidates, fdr),
         scan_sections.candidates_section(candidates, listed, fdr),
-        ReportSection("Along each contig", [probabilities]),
+        scan_sections.contigs_section(windows, classes, candidates),
         scan_sections.trust_section(groups[0]),
         *(fit.sections if fit else ()),
         scan_sections.coverage_section(counts, genome.mode),

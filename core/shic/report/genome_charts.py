@@ -1,26 +1,25 @@
-"""A scan's figures."""
+"""A scan's calls along the genome."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from shic.base.outputs import Table
 from shic.base.page import Chart, figure_text, new_figure
-from shic.calls.candidates import Candidate
-from shic.calls.doubts import neutral_percentiles
-from shic.calls.windows import Calls
 from shic.components.kinds import RegionClass
 from shic.pipeline.calibration import Floats, selected_share
-from shic.report.panels import new_panels, title_panel
+from shic.report.panels import title_panel
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+MEGABASE = 1e6
+NEUTRAL_SHADE, CANDIDATE_COLOUR = "#d5dae0", "#d62728"
 MOST_RANKS_SHOWN = 10
 _MOST_CONTIG_PANELS = 30
 _MOST_CONTIG_LABELS = 30
@@ -28,30 +27,38 @@ _MOST_VECTOR_POINTS = 3000
 _IMAGE_WIDTH, _IMAGE_HEIGHT = 800, 100
 _LONGEST_LABEL = 24
 _LEAST_P = 1e-300
-_MEGABASE = 1e6
-_REAL, _NEUTRAL, _CANDIDATE = "#1d5fa8", "#d5dae0", "#d62728"
 _CONTIG_SHADES = "#4d5966", "#9aa5b1"
 
 
-def genome_chart(windows: Table, candidates: Sequence[Candidate], fdr: float) -> Chart:
+class Mark(NamedTuple):
+    """A candidate, without the whole scan that it refers to."""
+
+    chrom: str
+    middle: float
+    p_value: float
+
+
+def genome_chart(windows: Table, candidates: Sequence[Mark], fdr: float) -> Chart:
     """Contigs end to end, as in a Manhattan plot."""
     spans = _contig_rows(windows)
     offsets = _contig_offsets(windows, spans)
     sizes = [rows.stop - rows.start for rows in spans.values()]
     middles = (windows["start"] + windows["end"]) / 2
-    places = (middles + np.repeat(list(offsets.values()), sizes)) / _MEGABASE
+    places = (middles + np.repeat(list(offsets.values()), sizes)) / MEGABASE
     heights, turns = _height(windows["p_value"]), np.repeat(np.arange(len(sizes)) % 2, sizes)
     figure = new_figure(10, 3.2)
     axes = figure.subplots()
     for turn, shade in enumerate(_CONTIG_SHADES):
         rows, is_dense = turns == turn, len(places) > _MOST_VECTOR_POINTS
         axes.scatter(places[rows], heights[rows], 9, shade, linewidths=0, rasterized=is_dense)
-    top_places = [(_middle(one) + offsets[one.chrom]) / _MEGABASE for one in candidates]
+    top_places = [(one.middle + offsets[one.chrom]) / MEGABASE for one in candidates]
     top_heights = _height(np.array([one.p_value for one in candidates]))
-    axes.scatter(top_places, top_heights, 28, _CANDIDATE, linewidths=0)
+    axes.scatter(top_places, top_heights, 28, CANDIDATE_COLOUR, linewidths=0)
     for rank, top in enumerate(zip(top_places, top_heights, strict=True), start=1):
         if rank <= MOST_RANKS_SHOWN:
-            axes.annotate(str(rank), top, (4, 2), textcoords="offset points", color=_CANDIDATE)
+            axes.annotate(
+                str(rank), top, (4, 2), textcoords="offset points", color=CANDIDATE_COLOUR
+            )
     _name_contigs(axes, spans, places)
     axes.set_ylabel("−log₁₀ p")
     axes.set_ylim(bottom=0)
@@ -64,7 +71,7 @@ def genome_chart(windows: Table, candidates: Sequence[Candidate], fdr: float) ->
 
 
 def probability_chart(
-    windows: Table, classes: Sequence[RegionClass], candidates: Sequence[Candidate]
+    windows: Table, classes: Sequence[RegionClass], candidates: Sequence[Mark]
 ) -> Chart:
     from matplotlib.patches import Patch
 
@@ -77,12 +84,12 @@ def probability_chart(
     probabilities = np.nan_to_num([windows[f"p_{one.name}"] for one in stacked])
     for axes, chrom in zip(figure.subplots(len(shown), squeeze=False)[:, 0], shown, strict=True):
         rows = spans[chrom]
-        starts, ends = (windows[edge][rows] / _MEGABASE for edge in ("start", "end"))
+        starts, ends = (windows[edge][rows] / MEGABASE for edge in ("start", "end"))
         # The last subwindow may be cut short, so its column runs past the axis.
         extent = starts[0], starts[-1] + ends[0] - starts[0], 0, 1
         image = _stacked_image(probabilities[:, rows], stacked)
         axes.imshow(image, extent=extent, origin="lower", aspect="auto", interpolation="none")
-        marks = [_middle(one) / _MEGABASE for one in candidates if one.chrom == chrom]
+        marks = [one.middle / MEGABASE for one in candidates if one.chrom == chrom]
         axes.plot(marks, [1.08] * len(marks), "v", color="black", clip_on=False, in_layout=False)
         axes.set(xlim=(starts[0], ends[-1]), ylim=(0, 1), yticks=(0, 1))
         axes.locator_params(axis="x", nbins=6)
@@ -96,48 +103,6 @@ def probability_chart(
         caption += " Where subwindows share a column, the most probably selected is shown."
     if len(shown) < len(spans):
         caption += f" These {len(shown)} of {len(spans):,} contigs have candidates or are longest."
-    return Chart(figure, caption)
-
-
-def candidate_chart(candidate: Candidate, rank: int) -> Chart:
-    calls = candidate.calls
-    assert calls.model.validation is not None
-    around = calls.tiling.neighbours(np.array([candidate.peak]))[0]
-    rows = around[around >= 0]
-    places = (calls.tiling.starts + calls.tiling.ends)[rows] / 2 / _MEGABASE
-    names = calls.model.features.plain_statistics
-    columns = min(len(names), 5)
-    figure, panels = new_panels(len(names), columns, 10 / columns, 1.6)
-    for index, (name, axes) in enumerate(zip(names, panels, strict=True)):
-        axes.axhspan(*calls.model.validation.neutral_quantiles[[5, 95], index], color=_NEUTRAL)
-        span = (candidate.start / _MEGABASE, candidate.end / _MEGABASE)
-        axes.axvspan(*span, color=_CANDIDATE, alpha=0.15, linewidth=0)
-        axes.plot(places, calls.statistics[rows, index], ".-", color=_REAL)
-        title_panel(axes, name, fontsize="small")
-        axes.tick_params(labelsize="x-small")
-        axes.ticklabel_format(useOffset=False)
-        axes.locator_params(nbins=3)
-    caption = (
-        f"Candidate {rank}, {candidate.place} ({candidate.class_name}): statistics by position in "
-        "Mb. The grey band holds 90% of neutral simulations."
-    )
-    return Chart(figure, caption)
-
-
-def agreement_chart(calls: Calls) -> Chart:
-    names = [figure_text(name) for name in calls.model.features.plain_statistics]
-    figure = new_figure(min(3 + 0.6 * len(names), 10), 3.2)
-    axes = figure.subplots()
-    axes.axhspan(25, 75, color=_NEUTRAL)
-    axes.axhline(50, color="white")
-    lines = {"color": _REAL, "linewidth": 2}
-    axes.boxplot(neutral_percentiles(calls), whis=(5, 95), showfliers=False, medianprops=lines)
-    axes.set_xticks(np.arange(len(names)) + 1, names, rotation=35, ha="right")
-    axes.set(ylim=(0, 100), ylabel="Percentile of neutral simulations")
-    caption = (
-        "Where the real subwindows fall among neutral simulations. If the two agree, each box "
-        "fills the grey band."
-    )
     return Chart(figure, caption)
 
 
@@ -182,16 +147,12 @@ def _stacked_image(probabilities: Floats, classes: Sequence[RegionClass]) -> NDA
     return colours.round().astype(np.uint8)[(tops < levels[:, None, None]).sum(axis=1)]
 
 
-def _middle(candidate: Candidate) -> float:
-    return (candidate.start + candidate.end) / 2
-
-
 def _height(p_values: Floats) -> Floats:
     return -np.log10(np.maximum(p_values, _LEAST_P))
 
 
 def _fill(region_class: RegionClass) -> str:
-    return _NEUTRAL if region_class.is_neutral else region_class.colour
+    return NEUTRAL_SHADE if region_class.is_neutral else region_class.colour
 
 
 def _shortened(name: str) -> str:
