@@ -103,19 +103,20 @@ def write_tracks(
     folder: Path, windows: Table, classes: Sequence[RegionClass], candidates: Sequence[Candidate]
 ) -> None:
     called = windows["reason"] == CALLED
-    places = list(zip(*(windows[name][called] for name in ("chrom", "start", "end")), strict=True))
+    shown = {name: column[called].tolist() for name, column in windows.items()}
+    places = list(zip(shown["chrom"], shown["start"], shown["end"], strict=True))
     colours = {
         one.name: ",".join(str(round(255 * part)) for part in to_rgb(one.colour)) for one in classes
     }
     calls = (
         (chrom, start, end, name, 0, ".", start, end, colours[name])
-        for (chrom, start, end), name in zip(places, windows["class"][called], strict=True)
+        for (chrom, start, end), name in zip(places, shown["class"], strict=True)
     )
     write_rows(folder / "calls.bed", [["track name=shic_calls visibility=2 itemRgb=On"], *calls])
     for one in classes:
         name = quote(one.name, safe="")
         track = f"track type=bedGraph name={name} color={colours[one.name]} viewLimits=0:1"
-        values = zip(places, windows[f"p_{one.name}"][called], strict=True)
+        values = zip(places, shown[f"p_{one.name}"], strict=True)
         write_rows(folder / f"{name}.bedGraph", [[track], *((*at, p) for at, p in values)])
     ranked = (
         (one.chrom, one.start, one.end, f"{rank}_{one.class_name}", round(1000 * one.probability))

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
+from itertools import starmap
+from operator import attrgetter
+from typing import Any
 
 import attrs
 import numpy as np
@@ -78,6 +81,17 @@ class Samples:
 
     def __len__(self) -> int:
         return len(self.individuals)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # Every task of a scan carries its samples, and plain tuples are far quicker to pack.
+        return _samples_of, (tuple(map(_SAMPLE_FIELDS, self.individuals)),)
+
+
+_SAMPLE_FIELDS = attrgetter(*attrs.fields_dict(Sample))
+
+
+def _samples_of(rows: tuple[tuple[Any, ...], ...]) -> Samples:
+    return Samples(tuple(starmap(Sample, rows)))
 
 
 @attrs.frozen(kw_only=True, eq=False)
