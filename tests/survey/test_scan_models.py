@@ -4,7 +4,7 @@ import pytest
 
 import shic
 from shic.files import write_vcf
-from shic.workflows.scan_models import fitting_for, plan_training
+from shic.workflows.scan_models import affordable, fitting_for, plan_training
 from shic.workflows.scan_options import ScanOptions
 from support.scanning import summary_of
 from support.species_genomes import Species
@@ -23,6 +23,22 @@ def test_only_the_default_method_leaves_valleys_to_the_fit(registry, given, dept
     options = shic.parse_options({"vcf": "genome.vcf", **given}, ScanOptions)
     plan = plan_training(options, registry, None)
     assert fitting_for(plan, options.fitting).background_selection == depth
+
+
+@pytest.mark.parametrize(
+    ("given", "seconds", "replicates"),
+    [
+        ({}, 0.01, None),
+        ({}, 0.2, 1000),
+        ({"replicates": 2000}, 0.2, None),
+        ({"method": "shic"}, 0.2, None),
+    ],
+)
+def test_only_the_default_method_gets_fewer_replicates(registry, given, seconds, replicates):
+    options = shic.parse_options({"vcf": "genome.vcf", **given}, ScanOptions)
+    plan = plan_training(options, registry, None)
+    method = affordable(plan.method, plan, seconds, shic.Runtime(shic.RunOptions(quiet=True)))
+    assert method.replicates == replicates
 
 
 def test_the_saved_experiment_keeps_fitted_variation_and_scaled_units(tmp_path):

@@ -49,7 +49,7 @@ def _check_rate(name: str, given: float, fitted: float, error: float, runtime: R
 def warn_of_slowness(
     options: FitOptions, chooser: WindowChooser, window: int, scale: Scale, runtime: Runtime
 ) -> None:
-    hours = scale.seconds(window, chooser.assembly.samples.chromosomes) * _USUAL_REPLICATES / 3600
+    hours = scale.seconds(window, chooser.assembly.samples) * _USUAL_REPLICATES / 3600
     if hours > _LONG_HOURS:
         advice = chooser.advice(scale) if options.window else "More --jobs will shorten it."
         runtime.warn(

@@ -47,6 +47,8 @@ class Fit:
     """False if nothing anchors the scale, so that strength and age have scaled values only."""
     reference_size: float
     """The N of scaled units: the constant number of diploids with the same diversity."""
+    seconds: float
+    """The rough CPU time of one replicate."""
     facts: dict[str, Any]
     _draw: Callable[[], list[ReportSection]] = list
 
@@ -127,6 +129,7 @@ def _with_priors(look: FirstLook, chooser: WindowChooser, priors: Priors) -> Fit
         imperfections=_scanned_flaws(look, chooser, chooser.check(priors.window, scale)),
         natural_units=not priors.demography[0].graph.metadata.get(_NOMINAL_MARK),
         reference_size=size,
+        seconds=scale.seconds(priors.window, chooser.assembly.samples),
         facts=commentary.observed_facts(look),
     )
 
@@ -166,6 +169,7 @@ def _with_tuning(tuner: Tuner, options: FitOptions, runtime: Runtime) -> Fit:
         imperfections=flaws,
         natural_units=anchored.natural_units,
         reference_size=anchored.size,
+        seconds=scale.seconds(priors.window, tuned.tiling.assembly.samples),
         facts=commentary.observed_facts(look) | commentary.fitted_facts(tuned, anchored, scale),
         draw=partial(fit_sections, tuned, priors, anchored.size, anchored.natural_units, notes),
     )

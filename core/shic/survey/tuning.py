@@ -107,6 +107,7 @@ class Tuner:
         )
 
     def _full_run(self, pilot: Pilot, rates: Rates) -> Summary:
-        seconds = self.scale(rates, self.size).seconds(pilot.tiling.window, self.priors.chromosomes)
+        tiling = pilot.tiling
+        seconds = self.scale(rates, self.size).seconds(tiling.window, tiling.assembly.samples)
         useful = min(_SECONDS_PER_RUN / seconds, 60 + 4 * len(pilot.real.log_density))
         return pilot.run(rates, int(np.clip(useful, _QUICK_RUN, _FULL_RUN)))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import attrs
 
 from shic.base.errors import ShicError
+from shic.data.genotypes import Samples
 from shic.survey.assembly import Assembly
 from shic.survey.tiling import Tiling
 
@@ -32,11 +33,13 @@ class Scale:
     def of(cls, size: float, mutation: float, recombination: float, differences: float) -> Scale:
         return cls(theta=4 * size * mutation, rho=4 * size * recombination, differences=differences)
 
-    def seconds(self, window: int, chromosomes: int) -> float:
-        """The rough CPU time of one replicate and its statistics."""
-        recombination = 0.006 * (self.rho * window / 880) ** 1.9 * max(chromosomes / 100, 1) ** 0.5
-        snps, words = self.theta * window / 1056, max(chromosomes / 128, 1)
-        return 0.001 + recombination + (0.002 * snps + 0.001 * snps**2) * words
+    def seconds(self, window: int, samples: Samples) -> float:
+        """The rough CPU time of one replicate and its statistics, from a curve through timings."""
+        n, theta, rho = samples.chromosomes, self.theta * window / 1000, self.rho * window / 880
+        simulation = 1 + 0.002 * n + 3.5 * rho**1.65 * max(n / 100, 1) ** 0.45
+        # Without phase nearly every individual is distinct, and all pairs are compared.
+        carriers = 0.008 * n if samples.phased else 0.022 * n + 2.2e-6 * n**2
+        return (simulation + 2 + theta * carriers + 0.3 * theta**2) / 1000
 
 
 def probe_tiling(assembly: Assembly) -> Tiling:

@@ -27,6 +27,9 @@ from shic.survey.fit import Fit, fit_simulations
 from shic.survey.options import FitOptions
 from shic.workflows.scan_options import ScanOptions
 
+_SLOW_REPLICATE = 0.05
+"""In seconds. The usual number would take about ten minutes on two cores."""
+_FEWER_REPLICATES = 1000
 _ONGOING_SHARE = 0.33
 _LEAST_ONGOING_FREQUENCY, _MOST_FREQUENCY = 0.5, 0.99
 
@@ -98,6 +101,7 @@ def train_for(
     features = feature_set(method, simulations, fitting.min_accessible)
     tiled = tile_contigs(contigs, features, genome.has_mask)
     require_callable_windows(tiled, features, missing_flanks)
+    method = affordable(method, plan, fit.seconds, runtime)
     each = method.replicates_given(plan.replicates)
     runtime.tell(f"Training the method '{method.name}' on {each:,} replicates of each class.")
     model = train_model(method, features, simulations, each, cache, runtime)
@@ -109,13 +113,28 @@ def train_for(
 
 
 def fitting_for(plan: TrainingPlan, fitting: FitOptions) -> FitOptions:
+    """With the depth of valleys settled, unless it is for the fit to choose."""
     if fitting.background_selection is not None:
         return fitting
     if plan.priors is not None:
         return attrs.evolve(fitting, background_selection=plan.imperfections.background_selection)
     # The published methods go mostly by the valley, and would lose real sweeps with the false.
-    is_default = plan.method.classifier.name == DEFAULTS["method"]
-    return fitting if is_default else attrs.evolve(fitting, background_selection=0.0)
+    return fitting if _is_default(plan.method) else attrs.evolve(fitting, background_selection=0.0)
+
+
+def affordable(method: Method, plan: TrainingPlan, seconds: float, runtime: Runtime) -> Method:
+    """The default method loses little with fewer replicates, so it gets fewer if they are slow."""
+    if seconds < _SLOW_REPLICATE or method.replicates or plan.replicates or not _is_default(method):
+        return method
+    runtime.tell(
+        "Replicates like these are slow, so fewer are made. For a little more accuracy, give "
+        f"--replicates {method.classifier.replicates}."
+    )
+    return attrs.evolve(method, replicates=_FEWER_REPLICATES)
+
+
+def _is_default(method: Method) -> bool:
+    return method.classifier.name == DEFAULTS["method"]
 
 
 def _with_given_variation(

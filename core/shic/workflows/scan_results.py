@@ -33,11 +33,12 @@ def write_experiment(
     kept |= plain_settings(options.reading).keys()
     given = plain_settings(options)
     plugins = getattr(runtime.options, "plugin", ())
+    replicates = model.method.replicates_given(plan.replicates)
     experiment = {
         "seed": runtime.seed,
         **({"plugins": plugins} if plugins else {}),
         "simulation": model.assumptions.simulations,
-        "methods": [method.as_setting() | {"replicates": method.replicates_given(plan.replicates)}],
+        "methods": [method.as_setting() | {"replicates": replicates}],
         "scan": {key: given[key] for key in given if key in kept and given[key] != unset[key]},
     }
     header = "# The settings of this scan. Edit them, then: shic run experiment.yaml -o FOLDER\n"
