@@ -132,16 +132,24 @@ def vcf_against_peers(folder):
 
 
 def other_samples():
-    print("The nine in memory, ms: phased; with 10% missing; unphased; with 10% missing")
-    for chromosomes, theta in ((20, 1056), (100, 1056), (100, 5280), (1000, 1056), (5000, 1056)):
+    default = REGISTRY.get(shic.Classifier, "default").statistics
+    sizes = (20, 1056), (100, 1056), (100, 5280), (1000, 1056), (1000, 5280), (5000, 1056)
+    print("In memory, ms. The nine, then the default method's statistics, each as: phased;")
+    print("with 10% missing; unphased; with 10% missing. Then iHH; and iHS with nSL.")
+    for chromosomes, theta in sizes:
         complete = simulate(chromosomes, theta, seed=1)
         forms = complete, with_missing_calls(complete)
-        times = [
-            seconds(of_replicates, feature_set(NINE, phased), [one])
+        cases = [
+            (feature_set(names, phased), one)
+            for names in (NINE, default)
             for phased in (True, False)
             for one in forms
         ]
-        row = "".join(f"{1000 * taken:9.1f}" for taken in times)
+        cases += [(feature_set(names), complete) for names in (["iHH"], ["iHS", "nSL"])]
+        row = ""
+        for features, one in cases:
+            fitted = features.with_backgrounds([features.region_of(one)])
+            row += f"{1000 * seconds(of_replicates, fitted, [one]):7.1f}"
         print(f"  {chromosomes:5} chromosomes, {len(complete):6} SNPs{row}", flush=True)
 
 

@@ -1,7 +1,8 @@
 """Moments of the number of differences between two chromosomes or individuals."""
 
 from shic_stats.calls import Calls
-from shic_stats.twins import DIPLOSHIC, Twin, twin_statistics
+from shic_stats.citations import DIPLOSHIC
+from shic_stats.twins import Twin, twin_statistics
 
 
 def moments(calls: Calls) -> tuple[float, float, float]:

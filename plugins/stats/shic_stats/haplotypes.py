@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from shic_stats.calls import Calls
+from shic_stats.citations import SHIC
 from shic_stats.twins import Twin, twin_statistics
 
 if TYPE_CHECKING:
@@ -38,12 +39,7 @@ def homozygosities(calls: Calls) -> tuple[float, float, float, float]:
 
 
 _TWINS = (
-    Twin(
-        "HapCount",
-        "nDiplos",
-        "The number of distinct haplotypes",
-        "Schrider & Kern (2016) PLoS Genet 12:e1005928",
-    ),
+    Twin("HapCount", "nDiplos", "The number of distinct haplotypes", SHIC),
     Twin("H1", "diplo_H1", "Haplotype homozygosity", _GARUD),
     Twin("H12", "diplo_H12", "Haplotype homozygosity with the two commonest pooled", _GARUD),
     Twin("H2/H1", "diplo_H2/H1", "The share of H1 not due to the commonest haplotype", _GARUD),

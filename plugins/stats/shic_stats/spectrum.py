@@ -7,6 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from shic import Statistic
+from shic_stats.citations import SFSELECT
 
 if TYPE_CHECKING:
     import numpy as np
@@ -127,7 +128,7 @@ STATISTICS = (
     Statistic(
         name="SFS",
         description="SNPs in ten equal bins of derived allele frequency",
-        citation="Ronen et al. (2013) Genetics 195:181",
+        citation=SFSELECT,
         compute=binned_spectrum,
         values=tuple(f"SFS{k}" for k in range(_BINS)),
         needs_ancestral=True,
@@ -136,7 +137,7 @@ STATISTICS = (
     Statistic(
         name="foldedSFS",
         description="SNPs in ten equal bins of minor allele frequency",
-        citation="Ronen et al. (2013) Genetics 195:181",
+        citation=SFSELECT,
         compute=folded_spectrum,
         values=tuple(f"foldedSFS{k}" for k in range(_BINS)),
         site_power=1,

@@ -9,11 +9,10 @@ import attrs
 
 from shic import Statistic
 from shic_stats.calls import Calls, of_chromosomes, of_individuals
+from shic_stats.citations import DIPLOSHIC
 
 if TYPE_CHECKING:
     from shic import Region
-
-DIPLOSHIC = "Kern & Schrider (2018) G3 8:1959"
 
 
 class Twin(NamedTuple):

@@ -59,7 +59,7 @@ def _as_lanes(context: Any, builder: Any, value: Any, kind: Any, lanes: _LanesTy
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """Of the lanes of an array, the first argument, from the index that is the second."""
+    """Of the lanes that start at an index (the second argument) of an array (the first)."""
     kind, index = signature.args[0], cgutils.unpack_tuple(builder, arguments[1])
     array = context.make_array(kind)(context, builder, arguments[0])
     first = cgutils.get_item_pointer(context, builder, kind, array, index)

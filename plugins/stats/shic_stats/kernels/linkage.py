@@ -24,7 +24,10 @@ from shic_stats.kernels.lanes import (
 
 EARLIER, LATER, EARLIER_PAIRS, LATER_PAIRS = range(4)
 """The rows of `r2_sums`."""
+_Dosages = tuple[float, float, float]
+"""A SNP's sum of dosages, the sum of their squares, and its missing calls."""
 _TOTAL, _SQUARES, _GAPS, _WEIGHT, _COPIES, _R2, _PAIRS = _TALLIES = range(7)
+"""A pattern's `_Dosages`, one over its variance, its SNPs so far, and its running sums."""
 _ROUNDING = 1e-12
 
 
@@ -53,8 +56,8 @@ def r2_sums(planes: Bits, levels: int, patterns: Counts, carriers: int) -> Float
 
 
 @step
-def _take_up(planes: Bits, levels: int, snp: int, occupied: Counts) -> tuple[float, float, float]:
-    """List a SNP's occupied words. Give its sum of dosages, that of their squares, and its gaps."""
+def _take_up(planes: Bits, levels: int, snp: int, occupied: Counts) -> _Dosages:
+    """It also lists the SNP's words in `occupied`, so that the empty ones cost nothing."""
     total = squares = gaps = 0
     for plane in range(len(planes)):
         members = listed = 0
@@ -75,7 +78,7 @@ def _take_up(planes: Bits, levels: int, snp: int, occupied: Counts) -> tuple[flo
 def _sums_among(
     planes: Bits, levels: int, plane: int, snp: int, work: _Work, block: int
 ) -> tuple[Lanes, Lanes, Lanes]:
-    """What `_take_up` gives, for a block of patterns, among the carriers in one plane of a SNP."""
+    """The `_Dosages` of a block of patterns, among the carriers in one plane of a SNP."""
     total = squares = gaps = repeated(0)
     for entry in range(work.occupied[plane, 0]):
         word = np.uint64(work.occupied[plane, 1 + entry])
@@ -105,7 +108,7 @@ def _r2_with_gaps(
     planes: Bits,
     levels: int,
     snp: int,
-    own: tuple[float, float, float],
+    own: _Dosages,
     carriers: int,
     work: _Work,
     block: int,
@@ -117,10 +120,8 @@ def _r2_with_gaps(
         products += dosages
         lost += gaps
         lost_squares += gaps * (2 * level + 1)
-    total, squares = (
-        repeated(own[_TOTAL]) - floats(lost),
-        repeated(own[_SQUARES]) - floats(lost_squares),
-    )
+    total = repeated(own[_TOTAL]) - floats(lost)
+    squares = repeated(own[_SQUARES]) - floats(lost_squares)
     lost, lost_squares, shared_gaps = _sums_among(planes, levels, levels, snp, work, block)
     their_total = load(work.tallies, (block, _TOTAL, 0)) - floats(lost)
     their_squares = load(work.tallies, (block, _SQUARES, 0)) - floats(lost_squares)
@@ -128,10 +129,9 @@ def _r2_with_gaps(
         squares, their_squares = total, their_total
     both = floats(shared_gaps) - load(work.tallies, (block, _GAPS, 0)) + (carriers - own[_GAPS])
     covariance = both * floats(products) - total * their_total
+    variances = both * squares - total * total
+    variances *= both * their_squares - their_total * their_total
     # These are whole numbers, and the covariance is 0 if either variance is.
-    variances = (both * squares - total * total) * (
-        both * their_squares - their_total * their_total
-    )
     return covariance * covariance / max(variances, 1), min(variances, 1)
 
 
@@ -140,6 +140,19 @@ def _gathered(tallies: Floats, block: int, row: int, values: Lanes) -> Lanes:
     """Add to a tally of the patterns, and give the values of all their copies."""
     store(tallies, (block, row, 0), load(tallies, (block, row, 0)) + values)
     return values * load(tallies, (block, _COPIES, 0))
+
+
+@step
+def _remember(
+    planes: Bits, snp: int, own: _Dosages, weight: float, work: _Work, pattern: int
+) -> None:
+    block, lane = divmod(pattern, WIDTH)
+    for tally in (_TOTAL, _SQUARES, _GAPS):
+        work.tallies[block, tally, lane] = own[tally]
+    work.tallies[block, _WEIGHT, lane] = weight
+    for word in range(planes.shape[1]):
+        for plane in range(len(planes)):
+            work.met[block, word, plane, lane] = planes[plane, word, snp]
 
 
 @kernel(fastmath={"contract"})
@@ -164,27 +177,18 @@ def _fill_sums(
                 r2, defined = _r2_with_gaps(planes, levels, snp, own, carriers, work, block)
                 pairs += _gathered(tallies, block, _PAIRS, defined)
             else:
-                r2 = (
-                    _r2_if_complete(planes, levels, snp, own[_TOTAL], carriers, work, block)
-                    * weight
-                )
+                r2 = _r2_if_complete(planes, levels, snp, own[_TOTAL], carriers, work, block)
+                r2 *= weight
             r2_sum += _gathered(tallies, block, _R2, r2)
         block, lane = divmod(patterns[snp], WIDTH)
         sums[EARLIER, snp], sums[EARLIER_PAIRS, snp] = lane_sum(r2_sum), lane_sum(pairs)
+        # Less what the pattern has gathered so far: its whole sum is added at the end.
         sums[LATER, snp] = -tallies[block, _R2, lane]
         sums[LATER_PAIRS, snp] = -tallies[block, _PAIRS, lane]
         tallies[block, _COPIES, lane] += 1
         if patterns[snp] == found:
+            _remember(planes, snp, own, weight, work, found)
             found += 1
-            (
-                tallies[block, _TOTAL, lane],
-                tallies[block, _SQUARES, lane],
-                tallies[block, _GAPS, lane],
-            ) = own
-            tallies[block, _WEIGHT, lane] = weight
-            for word in range(planes.shape[1]):
-                for plane in range(len(planes)):
-                    work.met[block, word, plane, lane] = planes[plane, word, snp]
     for snp in range(len(patterns)):
         block, lane = divmod(patterns[snp], WIDTH)
         sums[LATER, snp] += tallies[block, _R2, lane]

@@ -19,7 +19,8 @@ OCTAVES = 64
 ROW = STEPS_IN_OCTAVE * OCTAVES
 
 _NEAREST_DISTANCE = np.float32(2.0**NEAREST)
-_FIRST_EXPONENT = 127 + NEAREST
+_MANTISSA_BITS, _EXPONENT_BIAS = 23, 127
+_BITS_BELOW_A_STEP = _MANTISSA_BITS - int(np.log2(STEPS_IN_OCTAVE))
 _REFINED_POSITIONS = 6
 _REFINED_STEPS = 8
 
@@ -45,7 +46,9 @@ def _best_over_rates(
         distance = abs(points[snp] - np.float32(position)) * np.float32(stretch)
         # A float's exponent and leading bits are its logarithm, as finely as the table needs.
         bits = np.float32(distance + _NEAREST_DISTANCE).view(np.int32)
-        starts[snp] = rows[snp] + ((bits >> 19) & 15) * OCTAVES + (bits >> 23) - _FIRST_EXPONENT
+        step = (bits >> _BITS_BELOW_A_STEP) & (STEPS_IN_OCTAVE - 1)
+        octave = (bits >> _MANTISSA_BITS) - _EXPONENT_BIAS - NEAREST
+        starts[snp] = rows[snp] + step * OCTAVES + octave
     for rate in range(RATES):
         sums[rate] = 0
     for block in range(len(starts) // 4):

@@ -41,8 +41,7 @@ def shared_bases(by_snp: Bits, by_carrier: Bits, carriers: int, snps: Counts, ba
     for first in range(0, carriers, WIDTH):
         for word in range(first // 64 + 1):
             for lane in range(WIDTH):
-                earlier[lane] = lowest_bits(
-                    first + lane - 64 * word if first + lane < carriers else 0
-                )
+                carrier = first + lane
+                earlier[lane] = lowest_bits(carrier - 64 * word if carrier < carriers else 0)
             total += _walk(by_snp, by_carrier, word, first, load(earlier, (0,)), snps, bases)
     return total
