@@ -164,3 +164,9 @@ def test_splitting_many_lines_at_once_gives_the_cells_of_each(separator):
         texts, _ = cells.read_cells(enumerate(lines), separator, 3)
         each = [cells.split_line(line, separator, 3) for line in lines]
         assert texts.tolist() == [row + [""] * (max(map(len, each)) - len(row)) for row in each]
+
+
+@pytest.mark.parametrize("label", ["Total", "TOTAL:", '"Grand Total"'])
+def test_a_row_of_totals_is_no_contig(tmp_path, label):
+    (tmp_path / "a.bed").write_text(f"total1,1,5\n2,10,20\n{label},11,25\n")
+    assert read_bed(tmp_path / "a.bed") == [Span("total1", 1, 5), Span("2", 10, 20)]

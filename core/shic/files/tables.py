@@ -19,8 +19,14 @@ from shic.files.streams import open_text
 
 _LINES_SAMPLED = 50
 _MOST_TITLE_ROWS = 30
-# A spreadsheet's error, such as #REF!, is a faulty cell and not a comment.
-_NOT_DATA = re.compile(r"\"?(#(?![A-Z]+(/0)?[!?]|N/A\b)|track\s+\w+=|track\W*$|browser\s|sep=.$)")
+_NOT_DATA = re.compile(
+    r"""\"?(
+        \#(?![A-Z]+(/0)?[!?]|N/A\b)  # A comment. A spreadsheet's #REF! is a faulty cell.
+        | track\s+\w+= | track\W*$ | browser\s  # For a genome browser.
+        | sep=.$ | (?i:(grand\ )?totals?):?"?[\s,;|]  # From a spreadsheet.
+    )""",
+    re.VERBOSE,
+)
 _EMPTY = re.compile(r"[\s,;\"\x1a]*$")
 _ABSENT = {"", ".", "na", "nan", "n/a", "#n/a"}
 
