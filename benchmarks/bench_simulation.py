@@ -1,12 +1,14 @@
-"""Simulating a replicate to genotypes, against msprime and discoal. CPU time on one core.
+"""Simulating against msprime and discoal: a replicate to genotypes, then whole commands to text.
 
-discoal is timed if it is on the PATH, or DISCOAL names it. No time includes imports or compilation.
+Times are CPU time on one core, without compilation. Only the whole commands include imports.
+discoal is timed if it is on the PATH, or DISCOAL names it.
 """
 
 import os
 import resource
 import shutil
 import subprocess
+import sys
 import time
 from functools import partial
 
@@ -25,10 +27,16 @@ CASES = {
     "neutral": (100, "-r 880", (50, 8, 2)),
     "hard sweep": (100, HARD, (50, 8, 2)),
     "soft sweep": (100, f"{HARD} -f 0.1 -i 4", (50, 0, 2)),
-    "ρ = 8,800": (100, "-r 8800", (3, 1, 0)),
+    "ρ = 8,800": (100, "-r 8800", (8, 1, 0)),
     "500 chromosomes": (500, "-r 880", (20, 3, 0)),
     "5,000 chromosomes": (5000, "-r 880", (10, 1, 0)),
 }
+COMMANDS = [
+    "20 1 1000 -t 10 -r 10",
+    "20 10000 1000 -t 10 -r 10",
+    "20 100 1000 -t 10 -r 10 -ws 0.01 -a 500",
+    "100 20 110000 -t 1056 -r 880",
+]
 
 
 def cpu_seconds():
@@ -67,9 +75,14 @@ def run_msprime(scenario, seeds):
         mutated.genotype_matrix()
 
 
+def seconds_of_command(*words):
+    began = cpu_seconds()
+    subprocess.run([str(word) for word in words], stdout=subprocess.DEVNULL, check=True)
+    return cpu_seconds() - began
+
+
 def run_discoal(words, seeds):
-    command = [DISCOAL, words[0], len(seeds), *words[2:], "-d", seeds[0], 1]
-    subprocess.run([str(word) for word in command], stdout=subprocess.DEVNULL, check=True)
+    seconds_of_command(DISCOAL, words[0], len(seeds), *words[2:], "-d", seeds[0], 1)
 
 
 def milliseconds(runs, counts):
@@ -84,7 +97,7 @@ def milliseconds(runs, counts):
     return 1000 * totals / ROUNDS
 
 
-def main():
+def compare_replicates():
     simulator = shic.Registry().get(shic.Simulator, "builtin")
     print(f"θ = 1056, N = 10,000; msprime {msprime.__version__}")
     print(f"{'':<20}{'shic':>10}{'msprime':>22}{'discoal':>22}")
@@ -102,5 +115,15 @@ def main():
         print(f"{name:<20}{ours:>7.1f} ms{cells[0]:>22}{cells[1]:>22}", flush=True)
 
 
+def compare_commands():
+    print(f"\n{'':<44}{'shic ms':>10}{'discoal':>10}")
+    for command in COMMANDS:
+        words = [*command.split(), "-d", 1, 2]
+        ours = seconds_of_command(sys.executable, "-m", "shic", "ms", *words, "--jobs=1", "--quiet")
+        theirs = f"{seconds_of_command(DISCOAL, *words):.2f} s" if DISCOAL else "-"
+        print(f"{command:<44}{ours:>8.2f} s{theirs:>10}", flush=True)
+
+
 if __name__ == "__main__":
-    main()
+    compare_replicates()
+    compare_commands()
