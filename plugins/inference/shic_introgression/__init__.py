@@ -1,4 +1,8 @@
-"""The timing of selection on introgressed alleles."""
+"""The timing of selection on introgressed alleles.
+
+Each folder imports only earlier ones: model, sites, simulation, reading, analysis, output and
+commands. `commands/timing.py` shows the whole run.
+"""
 
 from collections.abc import Callable, Iterator
 from importlib import import_module

@@ -8,10 +8,7 @@ import attrs
 import numpy as np
 
 from shic import Runtime, Sample, ShicError, parse_options, seeded_generator
-from shic.files import (
-    Span,
-    read_individuals,
-)
+from shic.files import Span, read_individuals
 from shic_introgression.arrays import Floats
 from shic_introgression.errors import Unusable
 from shic_introgression.formulas import Formulas, named_formulas
@@ -171,5 +168,6 @@ def _history_of(individuals: tuple[Sample, ...], options: TimingOptions) -> Hist
     for one in individuals:
         ages[one.population].append(one.age)
     roles = read_roles(options.samples)
+    # The model takes the mean ages, but even the oldest individual must fit the graph.
     read_history(graph, {name: max(values) for name, values in ages.items()}, roles)
     return read_history(graph, {name: float(np.mean(ages[name])) for name in ages}, roles)

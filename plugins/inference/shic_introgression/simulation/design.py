@@ -28,8 +28,8 @@ from shic_introgression.simulation.trajectories import ConditionedSampler, Episo
 from shic_introgression.sites.cohort import Cohort, populations_of
 
 _PILOT_SITES = 2000
-_SURPLUS = 1.3
-_MOST_SURPLUS = 20
+_SURPLUS, _MOST_SURPLUS = 1.3, 20
+"""Sites simulated for each one needed: in the scarcest class, and at most in all."""
 
 
 @attrs.frozen(kw_only=True, eq=False, slots=False)

@@ -12,9 +12,11 @@ from shic_introgression.sites.cohort import Cohort
 _FREQUENCY_CLASSES = (0.003, 0.01, 0.05, 0.2)
 """Edges between classes of minor-allele frequency, in which sites are counted and matched."""
 _GAP_SPACINGS = 10
+"""A place this many typical spacings from any site lies in a gap."""
 
 
 def spectrum_of(minor_frequencies: Floats) -> Indices:
+    """The number of sites in each class."""
     classes = np.searchsorted(_FREQUENCY_CLASSES, minor_frequencies)
     return np.bincount(classes, minlength=len(_FREQUENCY_CLASSES) + 1)
 
