@@ -34,7 +34,13 @@ def contigs_section(
 
 
 def _marks(candidates: Sequence[Candidate]) -> list[Mark]:
-    return [Mark(one.chrom, (one.start + one.end) / 2, one.p_value) for one in candidates]
+    """At the peak, since a candidate may reach much further on one side."""
+    marks = []
+    for one in candidates:
+        tiling = one.calls.tiling
+        middle = (tiling.starts[one.peak] + tiling.ends[one.peak]) / 2
+        marks.append(Mark(one.chrom, middle, one.p_value))
+    return marks
 
 
 def candidates_section(candidates: Sequence[Candidate], table: Table, fdr: float) -> ReportSection:
