@@ -134,3 +134,18 @@ def test_a_fault_late_in_the_file_leaves_the_earlier_table(tmp_path):
     assert result.exit_code and "promises 351" in result.output
     assert (tmp_path / "out.tsv").read_text() == "earlier"
     assert {path.name for path in tmp_path.iterdir()} == {"a.ms", "out.tsv"}
+
+
+@pytest.mark.parametrize(
+    ("text", "output", "message"),
+    [
+        ("ms 1 1\n//\nsegsites: 0\n", "out.tsv", "one chromosome"),
+        ("ms 2 1\n//\nsegsites: 1\npositions: half\n0\n1\n", "out.tsv", "not a number"),
+        ("ms 2 1\n//\nsegsites: 0\n", "", "is a folder"),
+        ("ms 2 1\n//\nsegsites: 0\n", "a.ms", "replace the input"),
+    ],
+)
+def test_refusals(tmp_path, text, output, message):
+    (tmp_path / "a.ms").write_text(text)
+    with pytest.raises(shic.ShicError, match=message):
+        shic.stats(tmp_path / "a.ms", tmp_path / output, phase="unphased")

@@ -130,7 +130,10 @@ def _parse_replicate(lines: list[bytes], chromosomes: int, length: int) -> Genot
             raise ValueError("the sample size is unknown. Put the ms command on the first line.")
         return Genotypes.from_matrix([], np.empty((0, chromosomes)), length)
     after = next((i + 1 for i, line in enumerate(lines) if line.startswith(b"positions:")), 0)
-    points = np.array(lines[after - 1].split()[1:] if after else [], np.float64)
+    try:
+        points = np.array(lines[after - 1].split()[1:] if after else [], np.float64)
+    except ValueError:
+        raise ValueError(f"a position is not a number. {_CUT_OFF}") from None
     if len(points) != snps:
         raise ValueError(f"there are {len(points)} positions for {snps} SNPs. {_CUT_OFF}")
     letters = _haplotypes(lines[after:], chromosomes or len(lines) - after, snps)

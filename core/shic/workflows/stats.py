@@ -72,8 +72,17 @@ def write_stats(source: str | Path, output: str | Path, **options: Any) -> None:
         _write(Path(output), blocks)
 
 
-def _is_fvec(output: str | Path) -> bool:
-    return Path(output).suffix.lower() == ".fvec"
+def _is_fvec(output: Path) -> bool:
+    return output.suffix.lower() == ".fvec"
+
+
+def _check_output(output: Path, options: StatsOptions) -> None:
+    if _is_fvec(output) and options.raw:
+        raise ShicError("A .fvec file holds normalised features. Write raw values to a .tsv file.")
+    if output.resolve() == options.source.resolve():
+        raise ShicError("The output would replace the input. Give it another name.")
+    if output.is_dir():
+        raise ShicError(f"{output} is a folder. Name the table to write, such as stats.tsv.")
 
 
 def _write(output: Path, blocks: Iterable[_Rows]) -> None:
@@ -89,10 +98,8 @@ def _computed(
     source: str | Path, output: str | Path | None, keywords: dict[str, Any]
 ) -> Generator[_Rows]:
     options, common = split_options({"source": source, **keywords}, StatsOptions)
-    if output is not None and _is_fvec(output) and options.raw:
-        raise ShicError("A .fvec file holds normalised features. Write raw values to a .tsv file.")
-    if output is not None and Path(output).resolve() == options.source.resolve():
-        raise ShicError("The output would replace the input. Give it another name.")
+    if output is not None:
+        _check_output(Path(output), options)
     registry = Registry(common.plugin)
     compute = _of_simulations if is_ms_file(options.source) else _of_genome
     with Runtime(common) as runtime:
@@ -234,6 +241,8 @@ def _replicate_rows(features: FeatureSet, raw: Values, first: int, as_raw: bool)
 def _as_diploids(genotypes: Genotypes, phased: bool, polarised: bool) -> Genotypes:
     """Neighbouring chromosomes make an individual. Without phase, an odd last one is dropped."""
     pairs, odd = divmod(genotypes.chromosomes, 2)
+    if not pairs:
+        raise ShicError("The replicates have one chromosome, so nothing varies. Simulate more.")
     if odd and not phased:
         genotypes, odd = genotypes.of_individuals(range(2 * pairs)), 0
     samples = Samples.numbered((2,) * pairs + (1,) * odd, phased)
