@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 import signal
+import sys
 import threading
 import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import AbstractContextManager
+from functools import lru_cache
 from itertools import islice
 from typing import Any, Protocol, TypeVar
 from weakref import WeakSet
@@ -120,9 +122,16 @@ def _run(function: bytes, item: bytes) -> Any:
 def _one_thread() -> AbstractContextManager[Any]:
     """BLAS rounds sums differently for each number of threads."""
     import scipy.linalg  # noqa: F401  Its BLAS must be loaded before it can be limited.
-    from threadpoolctl import threadpool_limits
 
-    return threadpool_limits(1)
+    return _thread_pools(len(sys.modules)).limit(limits=1)
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(modules_imported: int) -> Any:
+    """Finding them takes as long as a short task, and only an import can bring a new one."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def _follow_parent(parent: int) -> None:

@@ -71,6 +71,8 @@ class Intervals:
         return Intervals.union_of((self, other))
 
     def intersect(self, other: Intervals) -> Intervals:
+        if len(self.starts) == 1:  # As for each subwindow of a scan.
+            return other.clip(self.starts[0], self.ends[0])
         return self.without(other._complement())
 
     def without(self, other: Intervals) -> Intervals:
