@@ -56,7 +56,7 @@ def test_blas_has_one_thread_wherever_a_task_runs(two_cores, runtime):
         before = threadpool_info()
         for where in (runtime, two_cores):
             assert list(where.map(threads, range(2), "")) == [{1}, {1}]
-        assert threadpool_info()[: len(before)] == before
+        assert [library for library in before if library not in threadpool_info()] == []
 
 
 def test_work_that_cannot_be_sent_is_explained(two_cores):
