@@ -41,6 +41,24 @@ def test_reading_ms(tmp_path, newline):
     assert second.matrix().tolist() == [[0, 1, 0], [1, 0, 0]]
 
 
+@pytest.mark.parametrize(
+    "positions",
+    [
+        " 0.29 0.57 0.58",
+        "   0.290   0.570   0.580 ",
+        "\t0.29\t0.57 0.58",
+        " 0.29 0.570 .58",
+        " 0.29 5.7e-1 0.58000",
+        " 0.29 0.57 1.00",
+        " 0.2899999999999999 0.5700000000000001 0.5800000000000000",
+    ],
+)
+def test_positions_are_read_as_python_reads_them(tmp_path, positions):
+    (tmp_path / "a").write_text(f"//\nsegsites: 3\npositions:{positions}\n101\n010\n")
+    (genotypes,) = read_ms(tmp_path / "a", 100)
+    assert (genotypes.positions + 1).tolist() == plain_sites(map(float, positions.split()), 100)
+
+
 def test_a_byte_order_mark_hides_no_replicate(tmp_path):
     (tmp_path / "a").write_text("segsites: 1\npositions: 0.5\n0\n1\n" * 2, "utf-8-sig")
     assert len(list(read_ms(tmp_path / "a", 100))) == 2

@@ -23,6 +23,7 @@ _TIE_BREAK = 1e-6
 _BUFFER_BYTES = 2**18
 _MISSING_LETTERS = b"N?.-"
 _CUT_OFF = "The file may be cut off: simulate it again."
+_FIRST_POINT = re.compile(rb"\s+0\.(\d{1,15})")
 _REPLICATE_START = re.compile(rb"(?m)^(//|segsites:)")
 
 
@@ -130,10 +131,7 @@ def _parse_replicate(lines: list[bytes], chromosomes: int, length: int) -> Genot
             raise ValueError("the sample size is unknown. Put the ms command on the first line.")
         return Genotypes.from_matrix([], np.empty((0, chromosomes)), length)
     after = next((i + 1 for i, line in enumerate(lines) if line.startswith(b"positions:")), 0)
-    try:
-        points = np.array(lines[after - 1].split()[1:] if after else [], np.float64)
-    except ValueError:
-        raise ValueError(f"a position is not a number. {_CUT_OFF}") from None
+    points = _points(lines[after - 1].removeprefix(b"positions:") if after else b"")
     if len(points) != snps:
         raise ValueError(f"there are {len(points)} positions for {snps} SNPs. {_CUT_OFF}")
     letters = _haplotypes(lines[after:], chromosomes or len(lines) - after, snps)
@@ -144,6 +142,21 @@ def _parse_replicate(lines: list[bytes], chromosomes: int, length: int) -> Genot
         called=_called(letters),
         samples=Samples.numbered((1,) * len(letters)),
     )
+
+
+def _points(text: bytes) -> NDArray[np.float64]:
+    """Simulators print a fixed number of decimals. Read as a table, those take a fifth as long."""
+    first = _FIRST_POINT.match(text)
+    if first and len(text) % first.end() == 0:
+        table = np.frombuffer(text, np.uint8).reshape(-1, first.end()).T.copy()
+        prefixes, digits = table[: first.start(1)], table[first.start(1) :] - ord("0")
+        if (prefixes == prefixes[:, :1]).all() and digits.max() <= 9:
+            # Both numbers are exact, so their quotient is the float that the text stands for.
+            return np.einsum("i,ij", 10 ** np.arange(len(digits))[::-1], digits) / 10 ** len(digits)
+    try:
+        return np.array(text.split(), np.float64)
+    except ValueError:
+        raise ValueError(f"a position is not a number. {_CUT_OFF}") from None
 
 
 def _haplotypes(lines: list[bytes], chromosomes: int, snps: int) -> NDArray[np.uint8]:

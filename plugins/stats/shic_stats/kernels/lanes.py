@@ -123,11 +123,13 @@ def floats(typing_context: Any, counts: Any) -> Any:
 @intrinsic
 def lane_sum(typing_context: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        parts = [builder.extract_element(arguments[0], ir.IntType(32)(i)) for i in range(WIDTH)]
+        (vector,) = arguments
         add = builder.add if lanes.vector == _WORDS else builder.fadd
-        while len(parts) > 1:
-            parts = [add(*pair) for pair in zip(parts[::2], parts[1::2], strict=True)]
-        return parts[0]
+        while (half := vector.type.count // 2) > 0:
+            picks = ir.VectorType(ir.IntType(32), half)
+            halves = (picks(list(range(first, first + half))) for first in (0, half))
+            vector = add(*(builder.shuffle_vector(vector, vector, one) for one in halves))
+        return builder.extract_element(vector, ir.IntType(32)(0))
 
     return lanes.dtype(lanes), generate
 
