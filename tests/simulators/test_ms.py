@@ -61,6 +61,15 @@ def test_unseeded_runs_differ_and_print_the_seeds_that_repeat_them():
     assert sim.ms_output(f"6 3 100 -t 5 -d {first[1]}").split("\n", 2)[2] == first[2]
 
 
+def test_a_long_seed_keeps_every_digit():
+    seed = 12345678901234567891
+    first, again = (
+        sim.ms_output("6 1 100 -t 5", seed=seed),
+        sim.ms_output(f"6 1 100 -t 5 -d {seed} 0"),
+    )
+    assert first.split("\n")[1:] == again.split("\n")[1:]
+
+
 def test_output_is_the_same_for_any_jobs():
     several_batches = "6 500 100 -t 5 -ws 0 -a 500 -d 1 2"
     assert sim.ms_output(several_batches, jobs=2) == sim.ms_output(several_batches)
@@ -94,6 +103,8 @@ def test_the_text_is_that_of_plain_formatting(chromosomes, length, digits):
         ("10 1 100 -t 5 6", "-t THETA"),
         ("10 1 100 -t five", "-t: 'five'"),
         ("10 1 100 -t -5", "negative"),
+        ("10 1 100 -t 5 -N 1e308", "-N is too large"),
+        ("10 1 100 -t 5 -d 1.5 2", "-d: '1.5'"),
         ("10 1 -t 5", "SITES"),
         ("1 1 100 -t 5", "SAMPLES"),
         ("10 1 100", "θ is missing"),

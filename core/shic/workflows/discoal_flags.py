@@ -51,6 +51,7 @@ _FLAGS = {
 }
 _SWEEP_DEFAULTS = {"a": 0.0, "x": 0.5, "f": 0.0, "c": 1.0, "uA": 0.0}
 _FRACTIONS = ("x", "f", "c")
+_LARGEST_VALUE = 1e15
 _DEME = "population"
 # Output positions are fractions, so few sites would only coarsen them.
 _LEAST_LENGTH = 100_000
@@ -165,11 +166,13 @@ def _flags(words: Sequence[str]) -> Iterator[tuple[str, list[float]]]:
         if len(given) != len(names.split()):
             raise ShicError(f"'{' '.join(words[start:end])}' is not of the form {flag} {names}.")
         try:
-            values = [parse_float(word) for word in given]
+            values: list[float] = list(map(parse_int if flag == "-d" else parse_float, given))
         except ShicError as error:
             raise ShicError(f"{flag}: {error}") from error
         if min(values) < 0:
             raise ShicError(f"{flag} cannot be negative. Give {names} of 0 or more.")
+        if max(values) > _LARGEST_VALUE and flag != "-d":
+            raise ShicError(f"{flag} is too large. Give {names} of at most {_LARGEST_VALUE:g}.")
         yield flag, values
 
 

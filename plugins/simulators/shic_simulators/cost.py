@@ -23,7 +23,7 @@ def excessive_cost(scenario: Scenario) -> str | None:
     """Judged by θ and ρ at the size that gives the same diversity."""
     pair_time, migrations = _time_scales(scenario.demography, tuple(scenario.samples))
     rho = 2 * pair_time * scenario.recombination.total
-    if rho > _MOST_RHO:
+    if not rho <= _MOST_RHO:  # Sizes that overflow give NaN.
         return (
             f"ρ is about {rho:,.0f}, and past {_MOST_RHO:,} each replicate takes minutes; "
             "shorten the window, or lower the recombination rate or the population size"

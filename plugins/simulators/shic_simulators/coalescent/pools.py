@@ -41,11 +41,9 @@ def _set_routes(work: Workspace, shares: Floats, pool: int) -> float:
     deme, background = pool // 2, pool % 2
     total = 0.0
     for source in range(len(shares)):
-        weight = shares[deme, source] * work.pools[2 * source + background].share
-        (
-            work.routes[pool, 2 * source + background],
-            work.routes[pool, 2 * source + 1 - background],
-        ) = weight, 0
+        same = 2 * source + background
+        weight = shares[deme, source] * work.pools[same].share
+        work.routes[pool, same], work.routes[pool, same ^ 1] = weight, 0
         total += weight
     return total
 
