@@ -9,7 +9,7 @@ import pytest
 
 import shic
 from shic.files import genome, vcf_index
-from support.files_vcf import (
+from support.vcf_files import (
     assert_same,
     call_texts,
     random_calls,

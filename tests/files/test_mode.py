@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from support.files_vcf import (
+from support.vcf_files import (
     assert_same,
     call_texts,
     codes,

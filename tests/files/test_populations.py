@@ -5,7 +5,7 @@ import pytest
 
 from shic import Intervals, Sample, ShicError
 from shic.files import PopulationFile, Span, is_eigenstrat, read_populations
-from support.files_vcf import record, save, tool
+from support.vcf_files import record, save, tool
 
 INDIVIDUALS = [Sample(f"s{i}", 0, True, f"p{i}") for i in range(3)]
 

@@ -5,7 +5,7 @@ import pytest
 
 from shic import ShicError
 from shic.files import ReadOptions, read_genome
-from support.files_vcf import codes, inaccessible, read, record, refusal, save
+from support.vcf_files import codes, inaccessible, read, record, refusal, save
 
 GOOD = record(90, "0|1 0|0 1|1")
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from shic.files import ReadOptions, gather, read_genome, vcf, vcf_index
-from support.files_vcf import assert_same, call_texts, random_calls, record, save, tool
+from support.vcf_files import assert_same, call_texts, random_calls, record, save, tool
 
 SNPS = 3000
 

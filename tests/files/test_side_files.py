@@ -5,7 +5,7 @@ import gzip
 import pytest
 
 from shic.files import fasta, read_masks
-from support.files_vcf import codes, inaccessible, read, record, refusal, save
+from support.vcf_files import codes, inaccessible, read, record, refusal, save
 
 
 @pytest.fixture

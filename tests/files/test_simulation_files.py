@@ -5,7 +5,7 @@ import pytest
 
 from shic import Genotypes, Sample, Samples, ShicError
 from shic.files import is_ms_file, ms_header, ms_text, read_fvec, read_ms, write_fvec, write_vcf
-from support.files_vcf import random_calls, read
+from support.vcf_files import random_calls, read
 
 MS = "ms 3 2 -t 1\n1 2 3\n\n//\nsegsites: 0\n\n"
 MS += "//\t1.5\nsegsites: 2\npositions: 0.1 0.5\n01\n10\n00\n"

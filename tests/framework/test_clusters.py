@@ -13,7 +13,7 @@ import pytest
 from threadpoolctl import threadpool_info
 
 import shic
-from support.open_cluster import Cluster, Slurm, hear_ctrl_c, is_running, wait_until
+from support.clusters import Cluster, Slurm, hear_ctrl_c, is_running, wait_until
 from support.plugin_runs import Toy, environment
 
 pytest.importorskip("distributed")
@@ -182,7 +182,7 @@ def test_only_the_runs_own_keys_open_its_slurm_scheduler(toy, start):
         for protocol, security in (("tcp", None), ("tls", Security.temporary())):
             with pytest.raises(OSError):
                 Client(f"{protocol}://{address}", security=security, timeout=2)
-        keys = list(slurm.folder.glob(".dask-jobqueue*"))
+        keys = list(slurm.folder.glob(".shic-keys-*"))
         assert keys and all(key.stat().st_mode & 0o077 == 0 for key in keys)
         run.terminate()
         run.wait(60)

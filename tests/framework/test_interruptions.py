@@ -8,11 +8,12 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
+import psutil
 import pytest
 from click.testing import CliRunner
 
 from shic.cli.main import main
-from support.open_cluster import hear_ctrl_c, is_running, wait_until
+from support.clusters import hear_ctrl_c, is_running, wait_until
 from support.plugin_runs import Toy, python
 
 BATCH = 100
@@ -75,7 +76,6 @@ def stalled_run(toy):
     ids=["killed worker", "Ctrl-C", "SIGTERM", "SIGKILL"],
 )
 def test_a_stopped_run_loses_nothing_and_leaves_nothing(toy, unbroken, stop, message):
-    psutil = pytest.importorskip("psutil")
     with stalled_run(toy) as process:
         family = [child.pid for child in psutil.Process(process.pid).children(recursive=True)]
         stalled = min(toy.processes("n"))

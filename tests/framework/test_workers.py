@@ -8,7 +8,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import shic
-from support.open_cluster import is_running, wait_until
+from support.clusters import is_running, wait_until
 
 
 @pytest.fixture(scope="module")

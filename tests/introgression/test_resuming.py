@@ -13,7 +13,7 @@ import pytest
 
 import shic
 from shic.pipeline.cache import Cache
-from support.open_cluster import Cluster, hear_ctrl_c, wait_until
+from support.clusters import Cluster, hear_ctrl_c, wait_until
 from support.timing_cases import (
     RATE,
 )

@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import getpass
+import os
 import signal
 import subprocess
 import time
 from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
 from shic.base.errors import ShicError
 
@@ -39,10 +43,7 @@ class Slurm:
                 processes=given["processes"] or cores,
                 memory=given["memory"] or f"{cores * _MEMORY_PER_CORE_GB}GB",
                 job_cls=_closing_job(),
-                # Without keys, anyone on the cluster's network could run code as this user.
-                security=True,
-                shared_temp_directory=dask.config.get("jobqueue.slurm.shared-temp-directory")
-                or "~",
+                security=_keys(dask.config.get("jobqueue.slurm.shared-temp-directory"), exits),
                 scheduler_options=_SCHEDULER | dask.config.get("jobqueue.slurm.scheduler-options"),
             )
         except (OSError, RuntimeError, TypeError, ValueError) as error:
@@ -82,6 +83,23 @@ class Slurm:
             self.cluster.sync(replace)
         except (OSError, RuntimeError, ValueError) as error:
             raise _cannot_start(error) from error
+
+
+def _keys(shared_folder: str | None, exits: ExitStack) -> Any:
+    """Without them, anyone on the cluster's network could run code as this user."""
+    from distributed.security import Security
+
+    home = Path(os.path.expandvars(shared_folder or "~")).expanduser().absolute()
+    folder = Path(exits.enter_context(TemporaryDirectory(prefix=".shic-keys-", dir=home)))
+    made, key, certificate = Security.temporary(), folder / "key.pem", folder / "certificate.pem"
+    key.write_text(made.tls_worker_key)
+    certificate.write_text(made.tls_worker_cert)
+    files = {
+        f"tls_{role}_{kind}": str(path)
+        for role in ("client", "scheduler", "worker")
+        for kind, path in (("key", key), ("cert", certificate))
+    }
+    return Security(require_encryption=True, tls_ca_file=str(certificate), **files)
 
 
 def _absent_from_queue(jobs: set[str]) -> set[str]:

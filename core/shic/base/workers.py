@@ -16,6 +16,7 @@ from itertools import islice
 from typing import Any, Protocol, TypeVar
 from weakref import WeakSet
 
+from shic.base.collector import collect_seldom
 from shic.base.errors import ShicError
 from shic.base.shipping import pack, unpack
 
@@ -84,7 +85,7 @@ class LocalPool:
         self._futures: WeakSet[Future[Any]] = WeakSet()
         self._executor = ProcessPoolExecutor(
             jobs,
-            initializer=_follow_parent,
+            initializer=_set_up_worker,
             initargs=(os.getpid(),),
             env={f"{library}_NUM_THREADS": "1" for library in _THREAD_VARIABLES},
         )
@@ -134,7 +135,7 @@ def _thread_pools(modules_imported: int) -> Any:
     return ThreadpoolController()
 
 
-def _follow_parent(parent: int) -> None:
+def _set_up_worker(parent: int) -> None:
     """Leave Ctrl-C to the parent, and never outlive it, even if it is killed outright."""
 
     def watch() -> None:
@@ -142,5 +143,6 @@ def _follow_parent(parent: int) -> None:
             time.sleep(POLL_SECONDS)
         os._exit(1)
 
+    collect_seldom()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()

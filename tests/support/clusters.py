@@ -8,6 +8,8 @@ import sys
 import time
 from contextlib import suppress
 
+import psutil
+
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 
@@ -25,8 +27,6 @@ def hear_ctrl_c():
 
 
 def is_running(pid):
-    import psutil
-
     try:
         return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
