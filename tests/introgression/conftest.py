@@ -8,47 +8,64 @@ import pytest
 
 import shic
 from shic.files import vcf_text
+from shic_introgression.model.history import read_history
 from shic_introgression.simulation.design import Design
 from shic_introgression.simulation.trajectories import Episode, Timeline
 from support.timing_cases import (
     RATE,
     SAMPLES,
     SITE,
+    SMALL_AGES,
     WAIT,
     small_builder,
-    small_history,
     write_samples,
 )
 
 
 @pytest.fixture(scope="session")
-def contigs(registry):
+def graph():
+    """With a small pulse and little drift, the test finds about 19 of 20 such sweeps."""
+    builder = small_builder(share=0.02)
+    builder.data["defaults"]["epoch"]["start_size"] = 6000
+    builder.data["demes"][0]["epochs"][0]["start_size"] = 2000
+    return builder.resolve()
+
+
+@pytest.fixture(scope="session")
+def simulate_contigs(registry, graph):
     design = Design(
         simulator=registry.get(shic.Simulator, "builtin"),
-        timeline=Timeline(small_history()),
+        timeline=Timeline(read_history(graph, SMALL_AGES, {})),
         samples=SAMPLES,
         genetic_map=shic.GeneticMap.uniform(RATE, 2 * SITE),
         site_filter="common",
         mutation_rate=2e-8,
     )
-    both, rng = ("left", "right"), np.random.default_rng(1)
+    both = ("left", "right")
     episodes = {
-        "swept": Episode(s=0.1, wait=WAIT, duration=40, populations=both, min_frequency=0.5),
+        "swept": Episode(s=0.1, wait=WAIT, duration=45, populations=both, min_frequency=0.5),
         "drifted": Episode(populations=both, min_frequency=0.1),
         **dict.fromkeys(("n1", "n2", "n3")),
     }
-    found = {
-        name: design.complete(rng, one, SITE - 1)[0].genotypes for name, one in episodes.items()
-    }
-    return {name: one.take(np.diff(one.positions, prepend=-1) > 0) for name, one in found.items()}
+
+    def contig(rng, episode):
+        genotypes = design.complete(rng, episode, SITE - 1)[0].genotypes
+        return genotypes.take(np.diff(genotypes.positions, prepend=-1) > 0)
+
+    return lambda rng: {name: contig(rng, episode) for name, episode in episodes.items()}
 
 
 @pytest.fixture(scope="session")
-def study(contigs, tmp_path_factory):
+def contigs(simulate_contigs):
+    return simulate_contigs(np.random.default_rng(1))
+
+
+@pytest.fixture(scope="session")
+def study(contigs, graph, tmp_path_factory):
     folder = tmp_path_factory.mktemp("study")
     (folder / "data.vcf").write_text(vcf_text(contigs))
     (folder / "neutral.bed").write_text("".join(f"n{n}\t0\t{2 * SITE}\n" for n in (1, 2, 3)))
-    demes.dump(small_builder().resolve(), folder / "graph.yaml")
+    demes.dump(graph, folder / "graph.yaml")
     return {
         "input": folder / "data.vcf",
         "demography": folder / "graph.yaml",

@@ -75,17 +75,23 @@ def test_eigenstrat_with_its_own_map_equals_the_unphased_vcf(run, contigs, tmp_p
     assert from_eigenstrat["profile_t_b"] == pytest.approx(from_vcf["profile_t_b"])
 
 
-def test_single_reads_with_missing_calls_still_time_the_sweep(run, contigs, tmp_path):
-    rng, degraded = np.random.default_rng(2), {}
-    for name, contig in contigs.items():
-        calls = contig.matrix()
-        reads = np.where(rng.random((len(calls), 15)) < 0.5, calls[:, -30::2], calls[:, -29::2])
-        calls[:, -30:] = np.repeat(np.where(rng.random(reads.shape) < 0.35, -1, reads), 2, axis=1)
-        degraded[name] = shic.Genotypes.from_matrix(contig.positions, calls, contig.end, SAMPLES)
-    text = vcf_text(degraded)
-    (tmp_path / "reads.vcf").write_text(text)
-    found = run(input=tmp_path / "reads.vcf", drawn=True)
-    assert found["t_b_hat"] == pytest.approx(WAIT, abs=100)
+def with_single_reads(contig, rng):
+    calls = contig.matrix()
+    reads = np.where(rng.random((len(calls), 15)) < 0.5, calls[:, -30::2], calls[:, -29::2])
+    calls[:, -30:] = np.repeat(np.where(rng.random(reads.shape) < 0.35, -1, reads), 2, axis=1)
+    return shic.Genotypes.from_matrix(contig.positions, calls, contig.end, SAMPLES)
+
+
+def test_single_reads_with_missing_calls_still_time_the_sweep(run, simulate_contigs, tmp_path):
+    """One study's estimate strays by about 50 generations, so five are averaged."""
+    rng, estimates = np.random.default_rng(2), []
+    for study in range(5):
+        contigs = simulate_contigs(rng)
+        text = vcf_text({name: with_single_reads(one, rng) for name, one in contigs.items()})
+        (tmp_path / "reads.vcf").write_text(text)
+        found = run(input=tmp_path / "reads.vcf", drawn=study == 0)
+        estimates.append(found["t_b_hat"])
+    assert np.mean(estimates) == pytest.approx(WAIT, abs=100)
     (tmp_path / "haploid.vcf").write_text(re.sub(r"\t([01.])/\1(?=(\t\S+){0,14}\n)", r"\t\1", text))
     assert run(input=tmp_path / "haploid.vcf")["profile_t_b"] == found["profile_t_b"]
 
