@@ -157,9 +157,11 @@ def test_slurm_jobs_are_started_replaced_at_their_time_limit_and_cancelled(toy, 
 def test_an_ended_slurm_job_is_replaced_and_the_others_keep_their_place(toy, start):
     with closing(Slurm(toy.folder / "slurm", **NEVER_STARTS)) as slurm:
         start("--scheduler", "slurm", "--jobs", "2", **slurm.environment)
-        ended, waiting = wait_until(lambda: len(slurm.jobs()) == 2 and slurm.jobs())
-        os.kill(ended, signal.SIGTERM)
-        wait_until(lambda: len(slurm.jobs()) == 3)
+        wait_until(lambda: len(slurm.jobs()) == 2)
+        waiting = slurm.jobs()[0]
+        for submitted in (3, 4):
+            os.kill(slurm.jobs()[-1], signal.SIGTERM)
+            wait_until(lambda wanted=submitted: len(slurm.jobs()) == wanted)
         assert is_running(waiting) and waiting not in slurm.jobs("cancelled")
 
 

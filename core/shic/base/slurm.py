@@ -76,6 +76,8 @@ class Slurm:
         async def replace() -> None:
             for name in names:
                 self.cluster.worker_spec.pop(name, None)
+            # Dask must drop the old jobs first, since it may give a new one the same name.
+            await self.cluster
             self.cluster.scale(self._wanted)
             await self.cluster
 
