@@ -4,7 +4,6 @@ from .base.jit import kernel as kernel
 from .base.jit import lowest_set_bit as lowest_set_bit
 from .base.jit import popcount as popcount
 from .base.limits import check_limit as check_limit
-from .base.options import guess_scalars as guess_scalars
 from .base.options import included as included
 from .base.options import option as option
 from .base.options import parse_options as parse_options
@@ -16,6 +15,7 @@ from .base.page import new_figure as new_figure
 from .base.runtime import RunOptions as RunOptions
 from .base.runtime import Runtime as Runtime
 from .base.runtime import seeded_generator as seeded_generator
+from .base.scalars import guess_scalars as guess_scalars
 from .components.choice import Choice as Choice
 from .components.hooks import hookimpl as hookimpl
 from .components.kinds import Classifier as Classifier

@@ -7,8 +7,9 @@ from scipy import stats
 
 import shic
 from shic import Prior, Priors, ShicError, option, parse_options
-from shic.base.options import parse_int, plain_settings
+from shic.base.options import plain_settings
 from shic.base.outputs import staged_file, staged_folder
+from shic.base.scalars import parse_int
 from shic.base.yaml_file import read_yaml
 
 

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import attrs
 
 from shic.base.errors import ShicError, unknown_name
-from shic.base.options import guess_scalars, plain_settings
+from shic.base.options import plain_settings
+from shic.base.scalars import guess_scalars
 from shic.base.yaml_file import read_yaml
 from shic.data.catalogue import catalogue_graph, is_catalogue_name
 

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 import attrs
 
 from shic.base.errors import ShicError, unknown_name
-from shic.base.options import parse_float, standard_key
+from shic.base.options import standard_key
+from shic.base.scalars import parse_float
 
 if TYPE_CHECKING:
     import numpy as np

@@ -10,7 +10,7 @@ from typing import ClassVar, TypeVar
 import attrs
 
 from shic.base.errors import ShicError
-from shic.base.options import parse_int
+from shic.base.scalars import parse_int
 
 Value = TypeVar("Value")
 

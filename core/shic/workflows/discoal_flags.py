@@ -15,7 +15,7 @@ import attrs
 
 from shic.base import limits
 from shic.base.errors import ShicError
-from shic.base.options import parse_float, parse_int
+from shic.base.scalars import parse_float, parse_int
 from shic.data.distributions import BoundedExponential, Fixed, Prior, Uniform
 from shic.data.scenario import SampleSet, Scenario, Sweep
 
