@@ -170,11 +170,12 @@ def test_valleys_spare_rare_alleles_and_the_typical_place():
     assert rare[valleys].mean() > 0.8
 
 
-def test_the_deepest_valley_is_the_sum_of_its_sites_effects():
-    # In units of 4N: 1,000 sites in the central tenth of a window with θ = 500 and ρ = 800.
-    mutation, distances = 50 / 1000, np.abs(np.arange(1000) - 499.5) * 80 / 1000
-    summed = np.sum(mutation * 20 / (20 + distances) ** 2)
-    assert deepest_valley(500, 800) == pytest.approx(summed, rel=1e-3)
+@pytest.mark.parametrize("rho", [0, 20, 800])
+def test_the_deepest_valley_is_the_sum_of_its_sites_effects(rho):
+    # In units of 4N: 1,000 sites in the central tenth of a window with θ = 300.
+    distances = rho * np.abs(np.linspace(0, 1, 101)[:, None] - np.linspace(0.45, 0.55, 1000))
+    losses = np.sum(30 / 1000 * 20 / (20 + distances) ** 2, axis=1)
+    assert deepest_valley(300, rho) == pytest.approx(losses.max() - np.median(losses), abs=0.01)
 
 
 def test_a_long_gap_becomes_inaccessible():

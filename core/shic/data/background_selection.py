@@ -19,18 +19,21 @@ _CENTRES = -0.1, 1.1
 _LOG_HALF_WIDTHS = np.log([0.03, 0.2])
 """As shares of a window: those of the sweeps that a valley could be taken for."""
 _SPARED_FREQUENCY = LogUniform(0.01, 0.25)
-_CONSTRAINED_SHARE = 0.1
+_CONSTRAINED_SHARE, _MEDIAN_DISTANCE = 0.1, 0.25
 _WEAKEST_SELECTION = 20
 """As 4Nhs. Weaker selection than this yields to drift, and takes away less."""
 
 
 def deepest_valley(theta: float, rho: float) -> float:
-    """-ln B in the middle of a wholly constrained tenth of a window with this θ and ρ.
+    """How far a wholly constrained tenth lowers ln B, against the rest of a window.
 
-    With t = hs, a site at r Morgans adds u t / (t + r)², which sums to U / (t + R / 2).
+    With t = hs, a site at r Morgans adds u t / (t + r)², which sums to U / (t + R / 2) in the
+    middle. With little recombination the whole window loses as much, and there is no valley.
     """
-    mutations, crossovers = _CONSTRAINED_SHARE * theta, _CONSTRAINED_SHARE * rho
-    return min(mutations / (_WEAKEST_SELECTION + crossovers / 2), _DEEPEST)
+    selection, mutations = _WEAKEST_SELECTION, _CONSTRAINED_SHARE * theta
+    middle = mutations / (selection + _CONSTRAINED_SHARE * rho / 2)
+    elsewhere = mutations * selection / (selection + _MEDIAN_DISTANCE * rho) ** 2
+    return min(max(middle - elsewhere, 0.0), _DEEPEST)
 
 
 @attrs.frozen(eq=False)
