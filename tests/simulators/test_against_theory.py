@@ -1,4 +1,7 @@
-"""Mean diversity along sweeps, against expectations that involve no genealogy."""
+"""Mean diversity along sweeps, against expectations that involve no genealogy.
+
+The tolerance is 2%, so a standard error much above 0.6% would let chance alone fail a test.
+"""
 
 import attrs
 import numpy as np
@@ -24,15 +27,17 @@ migrations: [{demes: [A, B], rate: 5.0e-4}]
 SWEEP = Sweep(position=sim.LENGTH / 2, s=0.02, end_time=200)
 
 
-def mean_diversity(scenario, count):
+def diversities(scenario, count):
     site = int(scenario.selection.position) if scenario.selection else -1
     all_genotypes = sim.replicates(scenario, count)
-    return np.mean([sim.diversity(one.take(one.positions != site)) for one in all_genotypes], 0)
+    return np.array([sim.diversity(one.take(one.positions != site)) for one in all_genotypes])
 
 
-def assert_close(name, ours, expected):
+def assert_close(name, by_replicate, expected):
+    ours = by_replicate.mean(axis=0)
+    error = (100 * by_replicate.std(axis=0) / ours).max() / np.sqrt(len(by_replicate))
     gaps = 100 * ((ours + ours[::-1]) / 2 / expected - 1)[:6]
-    print(f"\n{name}: gap from theory, edge to centre: {gaps.round(1)} %")
+    print(f"\n{name}: gap from theory, edge to centre: {gaps.round(1)} %, errors to {error:.1f}")
     assert np.abs(gaps).max() < 2
     assert np.abs(ours / expected - 1).max() < 0.02
 
@@ -42,26 +47,27 @@ def test_reference_expectations(shared, name):
     rows = (shared / "sweeps/reference-sims/expected_pi.tsv").read_text().splitlines()
     expected = next(np.array(row.split()[1:], float) for row in rows if row.startswith(name))
     scenario = sim.scenario_of(sim.reference_flags(shared)[name])
-    assert_close(name, mean_diversity(scenario, 4000), expected)
+    assert_close(name, diversities(scenario, 4000), expected)
 
 
 @pytest.mark.parametrize(
-    ("name", "durations"),
+    ("name", "durations", "paths", "count"),
     [
-        ("european-hard", (300, 1300)),
-        ("european-soft", (200, 900)),
-        ("bottleneck-hard", (300, 1000)),
+        ("european-hard", (300, 1300), 600, 25_000),
+        # Standing variants differ so much in age that 600 paths leave theory an error of 1.3%.
+        ("european-soft", (200, 900), 3600, 25_000),
+        ("bottleneck-hard", (300, 1000), 600, 5000),
     ],
 )
-def test_size_changes_during_a_sweep(shared, name, durations):
+def test_size_changes_during_a_sweep(shared, name, durations, paths, count):
     words = sim.reference_flags(shared)[name]
     # At discoal's default N this sweep would last 50,000 generations.
     scenario = sim.scenario_of([*words, "-N", "10000"] if "bottleneck" in name else words)
-    expected = expected_diversity(scenario, durations, paths=600)
+    expected = expected_diversity(scenario, durations, paths)
     table = np.loadtxt(shared / f"sweeps/reference-sims/{name}.tsv.gz", skiprows=1)[:, :11]
     theirs = (table.mean(axis=0) + table.mean(axis=0)[::-1]) / 2
     print(f"\n{name}: discoal's gap from theory: {(100 * (theirs / expected - 1))[:6].round(1)} %")
-    assert_close(name, mean_diversity(scenario, 5000), expected)
+    assert_close(name, diversities(scenario, count), expected)
 
 
 @pytest.mark.parametrize(
@@ -77,5 +83,5 @@ def test_other_sweeps(name, demography, changes, durations):
     scenario = sim.scenario(demography, 1000, 200, selection=attrs.evolve(SWEEP, **changes))
     expected = expected_diversity(scenario, durations, paths=800)
     # Sweeps that must be timed cost ten times as much.
-    count = 3000 if demography is DATED_ISLANDS else 15_000
-    assert_close(name, mean_diversity(scenario, count), expected)
+    count = 9000 if demography is DATED_ISLANDS else 15_000
+    assert_close(name, diversities(scenario, count), expected)
