@@ -2,8 +2,9 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from scipy.stats import norm
 
-from shic.calls.candidates import rank_peaks
+from shic.calls.candidates import pooled_interval, rank_peaks
 
 
 def calls_of(selected, p_values, contig_index=None, neutral=0.1):
@@ -38,3 +39,19 @@ def test_peaks_in_one_wide_footprint_are_one_candidate():
     selected = [0.9, 0, 0, 0, 0.8]
     (only,) = rank_peaks([calls_of(selected, [0.01] * 5, neutral=0.001)])
     assert only.rows == range(5)
+
+
+@pytest.mark.parametrize("interval", [[1, 2, 7], [0, 0, 50], [3, 3, 3], [0, 9, 9]])
+@pytest.mark.parametrize("copies", [1, 3])
+def test_subwindows_that_agree_keep_their_interval(interval, copies):
+    pooled = pooled_interval(np.array([interval] * copies, float), np.arange(1.0, copies + 1))
+    assert pooled == pytest.approx(interval)
+
+
+def test_a_pooled_interval_is_near_that_of_the_mixture():
+    rng, levels = np.random.default_rng(1), np.array([0.05, 0.5, 0.95])
+    for _ in range(50):
+        means, weights = rng.uniform(0, 6, 4), rng.uniform(0.5, 1, 4)
+        pooled = pooled_interval(means[:, None] + norm.ppf(levels), weights)
+        held = norm.cdf(pooled[:, None] - means) @ weights / weights.sum()
+        assert held == pytest.approx(levels, abs=0.05)

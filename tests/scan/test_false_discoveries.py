@@ -40,7 +40,7 @@ def write_genome(path, seed, registry):
 
 
 def test_false_discovery_rate_power_and_calibration(tmp_path, registry):
-    false_shares, found, missed, reported = [], [], [], 0
+    false_shares, found, missed, covered, reported = [], [], [], [], 0
     model = tmp_path / "0/model.shic"
     for genome in range(GENOMES):
         planted = write_genome(tmp_path / "genome.vcf", 8000 + genome, registry)
@@ -52,6 +52,8 @@ def test_false_discovery_rate_power_and_calibration(tmp_path, registry):
             middle = (int(row["start"]) + int(row["end"])) / 2
             if sweep and abs(middle - sweep.position) < HALF_WINDOW:
                 found.append(planted.pop(row["chrom"]))  # A second call of one sweep is false.
+                low, high = int(row["position_low"]), int(row["position_high"])
+                covered.append(low <= sweep.position <= high)
             else:
                 false += 1
         missed += planted.values()
@@ -61,7 +63,7 @@ def test_false_discovery_rate_power_and_calibration(tmp_path, registry):
     print(
         f"\n{reported} candidates, {reported - len(found)} false; false discovery rate "
         f"{np.mean(false_shares):.3f}; found {len(found)} of {GENOMES * SWEEPS} sweeps, and "
-        f"{hard[0]} of {sum(hard)} hard ones"
+        f"{hard[0]} of {sum(hard)} hard ones; {sum(covered)} intervals hold the position"
     )
     validation = load_model(model, registry).validation
     confidence = validation.probabilities.max(axis=1)
@@ -71,4 +73,5 @@ def test_false_discovery_rate_power_and_calibration(tmp_path, registry):
     print(f"expected calibration error {error:.3f}")
     assert np.mean(false_shares) <= 0.1
     assert hard[0] >= 0.7 * sum(hard)
+    assert np.mean(covered) >= 0.8
     assert error < 0.05

@@ -12,6 +12,7 @@ from shic.calls.windows import Calls
 from shic.pipeline.calibration import Floats, q_values
 
 _PLAINLY_NOT_NEUTRAL = 0.05
+_LEVELS = 0.05, 0.5, 0.95
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -56,13 +57,16 @@ class Candidate:
 
     def estimates(self) -> Mapping[str, Floats]:
         """(low, estimate, high) for each parameter, in units that the data can support."""
-        model = self.calls.model
-        found = {name: rows[0] for name, rows in model.parameters(self.raw_features()).items()}
+        model, tiling, selected = self.calls.model, self.calls.tiling, self.calls.selected
+        # A wide sweep has several subwindows that are about as likely to hold it.
+        rows = np.array([row for row in self.rows if selected[row] >= selected[self.peak] / 2])
+        by_row = dict(model.parameters(tiling.raw_features(rows).astype(np.float64)))
+        if "position" in by_row:
+            window_starts = tiling.starts[rows, None] - model.features.flank_length
+            by_row["position"] = by_row["position"] + window_starts
+        found = {name: pooled_interval(one, selected[rows]) for name, one in by_row.items()}
         if "position" in found:
-            flank = model.features.flank_length
-            found["position"] = np.rint(
-                found["position"] + self.calls.tiling.starts[self.peak] - flank
-            ).astype(np.int64)
+            found["position"] = np.rint(found["position"]).astype(np.int64)
         if not model.assumptions.natural_units:
             chromosomes = 2 * model.assumptions.reference_size
             scalings = {"s": ("alpha_2Ns", chromosomes), "age": ("age_2N", 1 / chromosomes)}
@@ -70,6 +74,14 @@ class Candidate:
                 if name in found:
                     found[scaled_name] = found.pop(name) * factor
         return found
+
+
+def pooled_interval(intervals: Floats, weights: Floats) -> Floats:
+    """The `_LEVELS` quantiles of a mixture, given those of its parts as rows."""
+    # Each part is taken as even between its quantiles, and as ending at its outer ones.
+    levels = np.linspace(0, 1, 201)
+    points = np.concatenate([np.interp(levels, _LEVELS, row) for row in intervals])
+    return np.quantile(points, _LEVELS, weights=weights.repeat(len(levels)), method="inverted_cdf")
 
 
 def rank_peaks(groups: Sequence[Calls]) -> list[Candidate]:
