@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 from scipy import stats
 from scipy.special import softmax
+from scipy.stats import norm
 
 from shic.pipeline.calibration import Calibration, p_values, q_values
+from shic.pipeline.training import null_size
 
 
 def test_q_values_match_scipy_and_skip_windows_without_a_call():
@@ -44,3 +46,28 @@ def test_calibration_undoes_overconfidence():
     calibration = Calibration.fit(votes, labels)
     assert calibration.temperature == pytest.approx(2, rel=0.1)
     assert np.abs(calibration.apply(votes) - truth).max() < 0.05
+
+
+@pytest.mark.parametrize(
+    ("trained", "tests", "size"),
+    [
+        (3000, 60, 4000),
+        (3000, 2000, 6000),
+        (3000, 30_000, 12_000),
+        (1000, 30_000, 4000),
+        (10, 0, 100),
+    ],
+)
+def test_a_whole_genome_gets_a_larger_null(trained, tests, size):
+    assert null_size(trained, tests) == size
+
+
+def test_a_larger_null_brings_small_p_values_nearer_the_truth():
+    rng, level = np.random.default_rng(1), 2e-4
+    score = np.array([norm.isf(level)])
+
+    def typical_error(size):
+        found = [p_values(score, np.sort(rng.normal(size=size)))[0] for _ in range(200)]
+        return np.abs(np.log(np.array(found) / level)).mean()
+
+    assert typical_error(12_000) < 0.7 * typical_error(4000)

@@ -14,7 +14,7 @@ Floats = NDArray[np.float64]
 
 _LEAST_FLOOR = 1e-12
 _TAIL_SHARE = 0.02
-_LEAST_IN_TAIL = 20
+_LEAST_IN_TAIL, _MOST_IN_TAIL = 20, 120
 
 
 @attrs.frozen
@@ -68,7 +68,7 @@ def p_values(scores: Floats, null_scores: Floats) -> Floats:
     """
     count = len(null_scores)
     empirical = (1 + count - np.searchsorted(null_scores, scores)) / (1 + count)
-    in_tail = min(max(round(_TAIL_SHARE * count), _LEAST_IN_TAIL), count - 1)
+    in_tail = min(max(round(_TAIL_SHARE * count), _LEAST_IN_TAIL), _MOST_IN_TAIL, count - 1)
     threshold = null_scores[-in_tail - 1]
     scale = (null_scores[-in_tail:] - threshold).mean()
     if scale > 0:

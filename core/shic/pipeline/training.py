@@ -32,7 +32,8 @@ Supply = Callable[[Simulations, RegionClass], Iterable[Genotypes]]
 """Gives the first replicates of a class, as the statistics see them."""
 
 _MOST_TO_CALIBRATE = 300
-_NULL_PER_REPLICATE, _LEAST_NULL, _MOST_NULL = 4, 100, 4000
+_NULL_PER_REPLICATE, _LEAST_NULL, _USUAL_NULL, _MOST_NULL = 4, 100, 4000, 12_000
+_NULL_PER_TEST = 3
 
 
 def require_scannable(method: Method) -> None:
@@ -78,6 +79,12 @@ def training_request(
     return Request(training_simulations(method, simulations), counts, features)
 
 
+def null_size(trained: int, tests: int = 0) -> int:
+    """The more subwindows are tested, the further into the null's tail the candidates lie."""
+    useful = min(max(_NULL_PER_TEST * tests, _USUAL_NULL), _MOST_NULL)
+    return min(max(_NULL_PER_REPLICATE * trained, _LEAST_NULL), useful)
+
+
 def calibration_request(
     method: Method,
     features: FeatureSet,
@@ -88,7 +95,7 @@ def calibration_request(
     """Fresh replicates of each class, and more neutral ones, in step with the training's."""
     trained = method.replicates_given(replicates)
     each = min(trained, _MOST_TO_CALIBRATE)
-    null = null_replicates or min(max(_NULL_PER_REPLICATE * trained, _LEAST_NULL), _MOST_NULL)
+    null = null_replicates or null_size(trained)
     counts = dict.fromkeys(method.classes, each) | {method.neutral_class(): max(null, each)}
     fresh = training_simulations(method, simulations).for_purpose("validation")
     return Request(fresh, counts, features)

@@ -22,7 +22,13 @@ from shic.pipeline.cache import Cache
 from shic.pipeline.method import Method, MethodChoice, MethodFields
 from shic.pipeline.model import Model
 from shic.pipeline.simulations import Simulations
-from shic.pipeline.training import calibrate_model, feature_set, require_scannable, train_model
+from shic.pipeline.training import (
+    calibrate_model,
+    feature_set,
+    null_size,
+    require_scannable,
+    train_model,
+)
 from shic.survey.fit import Fit, fit_simulations
 from shic.survey.options import FitOptions
 from shic.workflows.scan_options import ScanOptions
@@ -105,7 +111,8 @@ def train_for(
     each = method.replicates_given(plan.replicates)
     runtime.tell(f"Training the method '{method.name}' on {each:,} replicates of each class.")
     model = train_model(method, features, simulations, each, cache, runtime)
-    model = calibrate_model(model, simulations, each, options.null_replicates, cache, runtime)
+    nulls = options.null_replicates or null_size(each, sum(len(one.starts) for one in tiled))
+    model = calibrate_model(model, simulations, each, nulls, cache, runtime)
     assumptions = attrs.evolve(
         model.assumptions, natural_units=fit.natural_units, reference_size=fit.reference_size
     )

@@ -41,7 +41,8 @@ class ScanOptions:
     )
     null_replicates: int | None = option(
         None,
-        help="Neutral replicates behind the p-values. [default: 4 × --replicates, up to 4000]",
+        help="Neutral replicates behind the p-values. [default: 4 × --replicates, up to 4,000 for "
+        "a region and 12,000 for a genome]",
         at_least=100,
         at_most=limits.MAX_REPLICATES,
     )
