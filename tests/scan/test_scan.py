@@ -17,7 +17,8 @@ from support.scanning import QUICK, SUBWINDOW, rows_of, simulate_contig, summary
 
 CLASSES = ["hard", "linkedHard", "soft", "linkedSoft", "neutral"]
 SWEEP_AT = 510_000
-PAPER = QUICK | {"method": "shic"}
+# With fewer replicates, one seed in six finds the planted sweep but not significantly.
+PAPER = QUICK | {"method": "shic", "replicates": 250, "null_replicates": 1000}
 
 
 @pytest.fixture(scope="module")
@@ -200,7 +201,7 @@ def test_names_with_markup_stay_text_in_a_browser(tmp_path, contigs):
     samples = shic.Samples(tuple(shic.Sample(name, 2) for name in names))
     write_vcf(tmp_path / "in.vcf", {contig: attrs.evolve(swept, samples=samples)})
     (tmp_path / "genes.bed").write_text(f"{contig}\t0\t1000000\t{gene}\n")
-    shic.scan(tmp_path / "in.vcf", tmp_path, genes=tmp_path / "genes.bed", fdr=1, **PAPER)
+    shic.scan(tmp_path / "in.vcf", tmp_path, genes=tmp_path / "genes.bed", fdr=1, **PAPER | QUICK)
     flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-sync --dump-dom"
     flags += " --disable-background-networking --disable-component-update"
     flags += " --no-sandbox" if os.geteuid() == 0 else ""
