@@ -30,10 +30,8 @@ from .components.registry import Registry as Registry
 from .components.registry import register as register
 from .components.registry import unregister as unregister
 from .data.demography import Demography as Demography
-from .data.distributions import BoundedExponential as BoundedExponential
 from .data.distributions import Fixed as Fixed
 from .data.distributions import LogUniform as LogUniform
-from .data.distributions import OneOf as OneOf
 from .data.distributions import Prior as Prior
 from .data.distributions import Uniform as Uniform
 from .data.genetic_map import GeneticMap as GeneticMap

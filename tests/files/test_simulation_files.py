@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from shic import Genotypes, Sample, Samples, ShicError
-from shic.files import is_ms_file, ms_header, ms_text, read_fvec, read_ms, write_fvec, write_vcf
+from shic.files import read_fvec, read_ms, write_fvec, write_vcf
+from shic.files.ms import is_ms_file, ms_header, ms_text
 from support.vcf_files import random_calls, read
 
 MS = "ms 3 2 -t 1\n1 2 3\n\n//\nsegsites: 0\n\n"

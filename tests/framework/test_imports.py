@@ -74,6 +74,12 @@ def test_a_plugin_imports_the_public_api_and_no_other_plugin(package):
     assert (package / "py.typed").is_file()
 
 
+def test_the_manual_lists_the_public_names_and_no_others():
+    manual = (ROOT / "docs/plugins.md").read_text(encoding="utf-8")
+    section = manual.partition("## The public names")[2].partition("\n## ")[0]
+    assert set(re.findall(r"`(\w+)`", section)) == {"shic"} | PUBLIC["shic"] | PUBLIC["shic.files"]
+
+
 def test_the_core_names_no_plugin():
     names = re.compile(rf"\b({'|'.join(path.name for path in PLUGINS + EXAMPLES)})\b")
     # A hook may share its name with a plugin.

@@ -10,7 +10,8 @@ from click.testing import CliRunner
 
 from shic import Genotypes, ShicError
 from shic.cli.main import main
-from shic.files import ms_text, read_ms
+from shic.files import read_ms
+from shic.files.ms import ms_text
 from shic.workflows.discoal_flags import parse_command
 from support import simulating as sim
 

@@ -8,7 +8,8 @@ from click.testing import CliRunner
 
 import shic
 from shic.cli.main import main
-from shic.files import ms_text, read_fvec
+from shic.files import read_fvec
+from shic.files.ms import ms_text
 from support.plain_statistics import LENGTH, random_sample
 from support.scanning import rows_of
 

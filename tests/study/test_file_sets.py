@@ -5,7 +5,8 @@ import pytest
 
 import shic
 from shic import ShicError
-from shic.files import ms_text, write_fvec, write_vcf
+from shic.files import write_fvec, write_vcf
+from shic.files.ms import ms_text
 from shic.pipeline.model_file import load_model
 from support.toy_plugin import simulate
 from support.toy_studies import BASE, metrics, rows, run, without_figures

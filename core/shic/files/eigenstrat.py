@@ -115,7 +115,7 @@ class Eigenstrat:
         for block in _blocks(rows, step):
             across, along = (columns, block) if transposed else (block, columns)
             shifts = (6 - 2 * (along % 4)).astype(np.uint8)
-            copies = matrix[np.ix_(across, along // 4)] >> shifts & 3
+            copies = np.asarray(matrix[np.ix_(across, along // 4)] >> shifts & 3, np.uint8)
             yield copies.T if transposed else copies
 
     def _mapped(self) -> tuple[NDArray[np.uint8], bool]:

@@ -17,7 +17,8 @@ from shic.base.errors import ShicError
 from shic.base.runtime import seeded_generator
 from shic.components.code_hash import package_hash
 from shic.data.genotypes import Genotypes
-from shic.files import is_ms_file, read_fvec, read_ms
+from shic.files import read_fvec, read_ms
+from shic.files.ms import is_ms_file
 from shic.pipeline.features import FeatureSet
 from shic.pipeline.simulations import Simulations, fingerprint
 from shic.study.provenance import file_hash

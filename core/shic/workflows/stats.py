@@ -25,9 +25,9 @@ from shic.components.registry import Registry
 from shic.data.genotypes import Genotypes, Samples
 from shic.data.intervals import Intervals
 from shic.data.priors import check_layout, divisible_window
-from shic.files import ReadOptions, is_ms_file, read_genome, read_masks, read_ms
+from shic.files import ReadOptions, read_genome, read_masks, read_ms
 from shic.files.fvec import FVEC_DIGITS, fvec_table
-from shic.files.ms import expected_replicates
+from shic.files.ms import expected_replicates, is_ms_file
 from shic.pipeline.features import FeatureSet, Values, is_complete
 from shic.pipeline.method import statistics_for_data
 from shic.workflows.common import split_options, warn_of_broken_plugins
