@@ -70,8 +70,8 @@ def genome(folder, megabases, diploids):
 
 def compare(name, folder, *arguments):
     """Each run has an output folder of its own, so that none finds another's batches."""
-    outputs = [tempfile.mkdtemp(dir=folder) for _ in range(2)]
-    one, two = (timed(*arguments, "-o", outputs[jobs - 1], "--jobs", jobs) for jobs in (1, 2))
+    outputs = [("-o", tempfile.mkdtemp(dir=folder)) if folder else () for _ in range(2)]
+    one, two = (timed(*arguments, *outputs[jobs - 1], "--jobs", jobs) for jobs in (1, 2))
     print(
         f"{name}: {one[0]:.1f} s and {one[1]:.0f} MB on one core, {two[0]:.1f} s and "
         f"{two[1]:.0f} MB on two: {one[0] / two[0]:.2f} times as fast",
@@ -84,6 +84,7 @@ def main(folder):
     study = folder / "study.yaml"
     study.write_text(EXPERIMENT)
     timed("run", study, "--set", "training_sets.train.replicates=10", "-o", folder / "compile")
+    compare("5,000 replicates as ms text", None, "ms", 100, 5000, 110000, "-t", 1056, "-r", 880)
     compare("5,500 replicates, simulated and classified", folder, "run", study)
     if not (shutil.which("bgzip") and shutil.which("tabix")):
         print("bgzip or tabix is not installed, so the scans are skipped.")
