@@ -57,4 +57,4 @@ from .workflows.ms import ms as ms
 from .workflows.results import Results as Results
 from .workflows.run import run as run
 from .workflows.scan import scan as scan
-from .workflows.stats import stats as stats
+from .workflows.stats.table import stats as stats

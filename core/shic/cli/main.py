@@ -32,7 +32,7 @@ def _infer(name: str, /, output: str, **given: Any) -> str:
 
 
 def _stats(**given: Any) -> None:
-    from shic.workflows.stats import write_stats
+    from shic.workflows.stats.table import write_stats
 
     write_stats(**given)
 

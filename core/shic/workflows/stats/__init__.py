@@ -1,0 +1,1 @@
+"""Statistics of ms output or of a VCF, as a table."""
