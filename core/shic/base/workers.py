@@ -16,8 +16,8 @@ from itertools import islice
 from typing import Any, Protocol, TypeVar
 from weakref import WeakSet
 
-from shic.base.collector import collect_seldom
 from shic.base.errors import ShicError
+from shic.base.memory import reclaim_seldom
 from shic.base.shipping import pack, unpack
 
 Item = TypeVar("Item")
@@ -143,6 +143,6 @@ def _set_up_worker(parent: int) -> None:
             time.sleep(POLL_SECONDS)
         os._exit(1)
 
-    collect_seldom()
+    reclaim_seldom()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()

@@ -11,8 +11,8 @@ from typing import Any
 import click
 
 import shic
-from shic.base.collector import collect_seldom
 from shic.base.errors import ShicError
+from shic.base.memory import reclaim_seldom
 from shic.cli import listings, ms
 from shic.cli.commands import make_command, output_option
 from shic.components.kinds import InferenceModel
@@ -100,7 +100,7 @@ def _file_message(error: OSError) -> str:
 @click.version_option(package_name="shic")
 def main() -> None:
     """Find natural selection in genomes."""
-    collect_seldom()
+    reclaim_seldom()
     # `kill`, or a cluster's time limit, then cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
