@@ -15,8 +15,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import shic
-from shic.files import ReadOptions, read_genome, read_ms
-from shic.files.ms import ms_header, ms_text
+from shic.files import ReadOptions, ms_header, ms_text, read_genome, read_ms
 
 WINDOW = 1_100_000
 PEERS = {"diploSHIC": "DIPLOSHIC_PYTHON", "Flex-sweep": "FLEXSWEEP_PYTHON"}

@@ -84,7 +84,7 @@ def main(folder):
     study = folder / "study.yaml"
     study.write_text(EXPERIMENT)
     timed("run", study, "--set", "training_sets.train.replicates=10", "-o", folder / "compile")
-    compare("5,000 replicates as ms text", None, "ms", 100, 5000, 110000, "-t", 1056, "-r", 880)
+    compare("20,000 replicates as ms text", None, "ms", 100, 20000, 110000, "-t", 1056, "-r", 880)
     compare("5,500 replicates, simulated and classified", folder, "run", study)
     if not (shutil.which("bgzip") and shutil.which("tabix")):
         print("bgzip or tabix is not installed, so the scans are skipped.")

@@ -9,6 +9,8 @@ from .genes import read_genes as read_genes
 from .genome import Genome as Genome
 from .genome import read_genome as read_genome
 from .maps import read_genetic_map as read_genetic_map
+from .ms import ms_header as ms_header
+from .ms import ms_text as ms_text
 from .ms import read_ms as read_ms
 from .options import ReadOptions as ReadOptions
 from .panels import read_individuals as read_individuals

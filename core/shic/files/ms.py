@@ -59,7 +59,12 @@ def ms_header(command: str, seeds: Iterable[int]) -> str:
 
 
 def ms_text(genotypes: Genotypes, rng: np.random.Generator) -> str:
-    """One replicate. Each SNP is put at a random point within its base."""
+    """One replicate."""
+    return positions_text(genotypes, rng) + haplotypes_text(genotypes)
+
+
+def positions_text(genotypes: Genotypes, rng: np.random.Generator) -> str:
+    """A replicate up to its haplotypes. Each SNP is put at a random point within its base."""
     if not len(genotypes):
         return "\n//\nsegsites: 0\n"
     length = genotypes.end - genotypes.start
@@ -67,8 +72,7 @@ def ms_text(genotypes: Genotypes, rng: np.random.Generator) -> str:
     # The margin keeps a rounded position within its base, and so below 1.
     within = rng.uniform(0.001, 0.999, len(genotypes))
     points = np.sort(genotypes.positions - genotypes.start + within) / length
-    positions, haplotypes = _decimals_text(points, digits), _haplotypes_text(genotypes)
-    return f"\n//\nsegsites: {len(genotypes)}\npositions:{positions}\n{haplotypes}"
+    return f"\n//\nsegsites: {len(genotypes)}\npositions:{_decimals_text(points, digits)}\n"
 
 
 def _decimals_text(fractions: NDArray[np.float64], digits: int) -> str:
@@ -80,7 +84,9 @@ def _decimals_text(fractions: NDArray[np.float64], digits: int) -> str:
     return letters.tobytes().decode()
 
 
-def _haplotypes_text(genotypes: Genotypes) -> str:
+def haplotypes_text(genotypes: Genotypes) -> str:
+    if not len(genotypes):
+        return ""
     lines = np.full((genotypes.chromosomes, len(genotypes) + 1), ord("\n"), np.uint8)
     np.add(_by_chromosome(genotypes.alleles, len(lines)), ord("0"), out=lines[:, :-1])
     if genotypes.called is not None:

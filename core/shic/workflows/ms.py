@@ -6,7 +6,7 @@ import secrets
 import sys
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 import attrs
 
@@ -19,6 +19,9 @@ from shic.components.kinds import Simulator
 from shic.components.registry import Registry
 from shic.workflows.common import CommonOptions
 from shic.workflows.discoal_flags import DiscoalCommand, parse_command
+
+if TYPE_CHECKING:
+    from shic.data.genotypes import Genotypes
 
 _SEEDS = 2**31
 _BATCH_SECONDS = 0.2
@@ -41,7 +44,7 @@ def ms(arguments: str | Sequence[object], output: TextIO | None = None, **option
     `arguments` are discoal's, such as "100 10 110000 -t 50 -r 40 -ws 0 -a 500". The second line
     of the output gives the seeds with which `-d` repeats the run.
     """
-    from shic.files.ms import ms_header
+    from shic.files.ms import haplotypes_text, ms_header
 
     words = arguments.split() if isinstance(arguments, str) else [str(word) for word in arguments]
     command, settings = parse_command(words), parse_options(options, MsOptions)
@@ -65,9 +68,9 @@ def ms(arguments: str | Sequence[object], output: TextIO | None = None, **option
         # Readers of ms format take the first line's second and third words as the counts.
         counts = ["shic-ms", str(command.chromosomes), str(command.replicates)]
         stream.write(ms_header(" ".join([*counts, *words[2:]]), command.seeds))
-        simulate = partial(_replicates_text, simulator, command)
-        for text in runtime.map(simulate, _batches(command), "Simulating"):
-            stream.write(text)
+        simulate = partial(_replicates, simulator, command)
+        for batch in runtime.map(simulate, _batches(command), "Simulating"):
+            stream.writelines(opening + haplotypes_text(one) for opening, one in batch)
         stream.flush()
 
 
@@ -91,15 +94,18 @@ def _batches(command: DiscoalCommand) -> list[range]:
     return [numbers[first : first + size] for first in numbers[::size]]
 
 
-def _replicates_text(simulator: Simulator, command: DiscoalCommand, numbers: range) -> str:
-    from shic.files.ms import ms_text
+def _replicates(
+    simulator: Simulator, command: DiscoalCommand, numbers: range
+) -> list[tuple[str, Genotypes]]:
+    """The haplotypes stay packed, since sending their text takes longer than making it."""
+    from shic.files.ms import positions_text
 
-    texts = []
+    replicates = []
     for number in numbers:
         rng = seeded_generator(*command.seeds, number)
         scenario = command.draw(rng)
         if objection := simulator.call(simulator.objection, scenario):
             raise ShicError(f"Replicate {number + 1} cannot be simulated: {objection}.")
         genotypes = simulator.call(simulator.simulate, scenario, int(rng.integers(_SEEDS)))
-        texts.append(ms_text(genotypes, rng))
-    return "".join(texts)
+        replicates.append((positions_text(genotypes, rng), genotypes))
+    return replicates
