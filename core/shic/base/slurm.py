@@ -34,7 +34,7 @@ class Slurm:
         from dask_jobqueue import SLURMCluster
 
         given = dask.config.get("jobqueue.slurm")
-        self._wanted, self._present, self._has_had_workers = workers, 0, False
+        self._wanted, self._present, self._arrivals = workers, 0, _arrivals()
         self._checked_at, self._patience = time.monotonic(), _SECONDS_BETWEEN_QUEUE_CHECKS[0]
         try:
             cores = given["cores"] or 1
@@ -49,6 +49,7 @@ class Slurm:
         except (OSError, RuntimeError, TypeError, ValueError) as error:
             raise _cannot_start(error) from error
         exits.callback(self.cluster.close)
+        self.cluster.scheduler.add_plugin(self._arrivals)
         self._replace_jobs(set())
 
     def tend(self, present: int) -> None:
@@ -57,19 +58,18 @@ class Slurm:
         if present < self._present:
             self._patience = shortest
         self._present = present
-        self._has_had_workers |= present > 0
         if present >= self._wanted or time.monotonic() - self._checked_at < self._patience:
             return
         self._checked_at, self._patience = time.monotonic(), min(2 * self._patience, longest)
         jobs = {name: job.job_id for name, job in dict(self.cluster.workers).items()}
         ended = _absent_from_queue(set(jobs.values()))
         if len(ended) == len(jobs):
-            if jobs and not self._has_had_workers:
+            if jobs and not self._arrivals.count:
                 raise ShicError(
                     "The SLURM jobs ended before any worker started. Their logs, such as "
                     f"slurm-{min(ended)}.out, say why. {_SETTINGS}"
                 )
-            self._has_had_workers = False
+            self._arrivals.count = 0
         self._replace_jobs({name for name, job in jobs.items() if job in ended})
 
     def _replace_jobs(self, names: set[str]) -> None:
@@ -85,6 +85,19 @@ class Slurm:
             self.cluster.sync(replace)
         except (OSError, RuntimeError, ValueError) as error:
             raise _cannot_start(error) from error
+
+
+def _arrivals() -> Any:
+    """Counts workers as they join, since one may come and go between two looks."""
+    from distributed import SchedulerPlugin
+
+    class Arrivals(SchedulerPlugin):
+        count = 0
+
+        def add_worker(self, scheduler: object, worker: str) -> None:
+            self.count += 1
+
+    return Arrivals()
 
 
 def _keys(shared_folder: str | None, exits: ExitStack) -> Any:
