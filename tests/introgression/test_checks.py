@@ -20,17 +20,22 @@ pytestmark = pytest.mark.slow
 EXPERIMENTS = Path(__file__).parents[2] / "experiments"
 
 
-def validation(name, folder):
-    shic.run(EXPERIMENTS / f"timing-{name}.yaml", folder, quiet=True)
+def validation(name, folder, seed=1):
+    shic.run(EXPERIMENTS / f"timing-{name}.yaml", folder, seed=seed, quiet=True)
     print((folder / "validation.tsv").read_text())
     return {(row["formulas"], row["set"]): row for row in rows_of(folder / "validation.tsv")}
 
 
 def test_both_tests_keep_their_level_and_the_interval_its_coverage(tmp_path):
-    found = validation("calibration", tmp_path)
-    assert 0.03 <= float(found["default", "fresh neutral"]["neutrality_rejected"]) <= 0.07
-    assert 0.03 <= float(found["default", "fresh immediate"]["immediate_rejected"]) <= 0.07
-    assert 0.85 <= float(found["default", "fresh delayed"]["coverage"]) <= 0.95
+    """One run's rate has a standard error of a point, so an exact test would fail one in 25."""
+    runs = [validation("calibration", tmp_path / str(seed), seed) for seed in (1, 2, 3)]
+
+    def mean(name, column):
+        return np.mean([float(found["default", name][column]) for found in runs])
+
+    assert 0.03 <= mean("fresh neutral", "neutrality_rejected") <= 0.07
+    assert 0.03 <= mean("fresh immediate", "immediate_rejected") <= 0.07
+    assert 0.85 <= mean("fresh delayed", "coverage") <= 0.95
 
 
 def test_the_interval_keeps_its_coverage_on_sparse_pseudo_haploids(tmp_path):

@@ -15,7 +15,9 @@ TOLERANCE = 0.02
 
 @pytest.mark.slow
 def test_shic_matches_its_paper_at_equilibrium(tmp_path):
-    shic.run("equilibrium", tmp_path, set=["methods=shic", "models=[]"])
+    # With the paper's 1,000 replicates, hard against soft has a standard error of 0.01.
+    larger = "test_sets.weak.replicates=5000"
+    shic.run("equilibrium", tmp_path, set=["methods=shic", "models=[]", larger])
     found = {key[1:3]: value for key, value in metrics(tmp_path).items() if key[3] == "auc"}
     print(*found.items(), sep="\n")
     assert {key: found[key] for key in PUBLISHED} == pytest.approx(PUBLISHED, abs=TOLERANCE)
