@@ -59,7 +59,7 @@ def _whole_windows(tiling: Tiling, runtime: Runtime) -> Iterator[Rows]:
     for rows in tiling.blocks():
         raw = tiling.raw_features(rows)
         whole = is_complete(raw)
-        left_out += (~whole).sum()
+        left_out += int((~whole).sum())
         if whole.any():
             yield Rows(_chosen(places, rows[whole]), normalised(features, raw[whole]))
     why = "reach past the data, or hold a subwindow with too few accessible sites"
