@@ -135,3 +135,8 @@ def test_an_edit_to_a_module_that_a_file_imports_changes_its_hash(tmp_path, monk
         hashes.append(shic.Registry([file]).get(shic.Statistic, "mine").provider.code_hash())
         sys.modules.pop("open_helper", None)
     assert hashes[0] == hashes[1] != hashes[2]
+
+
+def test_a_path_is_known_by_its_text(tmp_path):
+    joined = tmp_path / "a" / "b"
+    assert value_hash(joined) == value_hash(type(joined)(str(joined))) != value_hash(joined.parent)

@@ -135,6 +135,8 @@ def _contents(value: Any) -> Iterator[Any]:
         yield from sorted(value, key=repr)
     elif isinstance(value, Mapping):
         yield tuple(value.items()), getattr(value, "default_factory", None)
+    elif isinstance(value, Path):
+        yield str(value)  # Its pickle may also show how it was joined.
     elif isinstance(value, property):
         yield value.fget
     elif _is_wrapper(value):
