@@ -64,7 +64,8 @@ class Candidate:
         if "position" in by_row:
             window_starts = tiling.starts[rows, None] - model.features.flank_length
             by_row["position"] = by_row["position"] + window_starts
-        found = {name: pooled_interval(one, selected[rows]) for name, one in by_row.items()}
+        odds = selected[rows] / np.maximum(1 - selected[rows], np.finfo(float).eps)
+        found = {name: pooled_interval(one, odds) for name, one in by_row.items()}
         if "position" in found:
             found["position"] = np.rint(found["position"]).astype(np.int64)
         if not model.assumptions.natural_units:
