@@ -9,6 +9,7 @@ import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -78,11 +79,15 @@ def write_table(path: Path, table: Table, digits: int = 6) -> None:
 
 def table_rows(table: Table) -> Iterator[Iterable[Any]]:
     yield table.keys()
-    for first in range(0, max(map(len, table.values()), default=0), _ROWS_AT_ONCE):
-        parts = (column[first : first + _ROWS_AT_ONCE] for column in table.values())
-        # Python's own numbers are formatted several times as fast as NumPy's.
-        plain = (part.tolist() if hasattr(part, "tolist") else part for part in parts)
-        yield from zip(*plain, strict=True)
+    yield from zip(*map(_plain_values, table.values()), strict=True)
+
+
+def _plain_values(column: Any) -> Iterable[Any]:
+    """Python's own numbers are formatted several times as fast as NumPy's."""
+    if not hasattr(column, "tolist"):
+        return column
+    starts = range(0, len(column), _ROWS_AT_ONCE)
+    return chain.from_iterable(column[first : first + _ROWS_AT_ONCE].tolist() for first in starts)
 
 
 def write_json(path: Path, document: Any) -> None:
