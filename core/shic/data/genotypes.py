@@ -82,16 +82,17 @@ class Samples:
     def __len__(self) -> int:
         return len(self.individuals)
 
+    def rows(self) -> tuple[tuple[Any, ...], ...]:
+        """Each individual's fields as plain values, which `from_rows` takes back."""
+        return tuple(map(attrgetter(*attrs.fields_dict(Sample)), self.individuals))
+
+    @staticmethod
+    def from_rows(rows: Sequence[Sequence[Any]]) -> Samples:
+        return Samples(tuple(starmap(Sample, rows)))
+
     def __reduce__(self) -> tuple[object, ...]:
         # Every task of a scan carries its samples, and plain tuples are far quicker to pack.
-        return _samples_of, (tuple(map(_SAMPLE_FIELDS, self.individuals)),)
-
-
-_SAMPLE_FIELDS = attrgetter(*attrs.fields_dict(Sample))
-
-
-def _samples_of(rows: tuple[tuple[Any, ...], ...]) -> Samples:
-    return Samples(tuple(starmap(Sample, rows)))
+        return Samples.from_rows, (self.rows(),)
 
 
 @attrs.frozen(kw_only=True, eq=False)

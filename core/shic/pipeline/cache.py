@@ -16,7 +16,7 @@ import zstandard
 
 from shic.base.errors import ShicError
 from shic.base.outputs import staged_folder
-from shic.data.genotypes import Genotypes, Sample, Samples
+from shic.data.genotypes import Genotypes, Samples
 
 _CHECKSUM_BYTES = 4
 
@@ -70,13 +70,10 @@ def cache_until_finished(output: Path) -> Iterator[Cache]:
 def pack_genotypes(replicates: Sequence[Genotypes]) -> bytes:
     """Simulated replicates as compressed bytes. Gaps between SNPs compress better than places."""
     stream = io.BytesIO()
-    described = {
-        samples: [attrs.astuple(sample) for sample in samples.individuals]
-        for samples in dict.fromkeys(genotypes.samples for genotypes in replicates)
-    }
-    order = {samples: index for index, samples in enumerate(described)}
+    distinct = dict.fromkeys(genotypes.samples for genotypes in replicates)
+    order = {samples: index for index, samples in enumerate(distinct)}
     layout = [(genotypes.end, order[genotypes.samples]) for genotypes in replicates]
-    stream.write(json.dumps([list(described.values()), layout]).encode() + b"\n")
+    stream.write(json.dumps([[samples.rows() for samples in distinct], layout]).encode() + b"\n")
     for genotypes in replicates:
         np.save(stream, np.diff(genotypes.positions, prepend=0).astype(np.uint32))
         np.save(stream, genotypes.alleles)
@@ -86,7 +83,7 @@ def pack_genotypes(replicates: Sequence[Genotypes]) -> bytes:
 def unpack_genotypes(content: bytes) -> list[Genotypes]:
     stream = io.BytesIO(zstandard.decompress(content))
     described, layout = json.loads(stream.readline())
-    samples = [Samples(tuple(Sample(*fields) for fields in group)) for group in described]
+    samples = [Samples.from_rows(rows) for rows in described]
     return [
         Genotypes(
             end=end,
