@@ -16,7 +16,7 @@ import msprime
 import numpy as np
 
 import shic
-from shic.workflows.discoal_flags import parse_command
+from shic.commands.discoal_flags import parse_command
 
 SITES = 110_000
 ROUNDS = 3

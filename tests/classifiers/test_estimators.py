@@ -10,8 +10,8 @@ from sklearn.metrics import roc_auc_score
 from sklearn.svm import SVC
 
 from shic import Classifier, FeatureSet, RegionClass, ShicError, Statistic, Training
-from shic_classifiers.rivals import BoostingOptions
-from shic_classifiers.rivals.boosting import boost
+from shic_classifiers.baselines import BoostingOptions
+from shic_classifiers.baselines.boosting import boost
 
 NAMES = ["shic", "tajimas-d", "omega", "clr", "clr-omega", "sfselect", "evolboosting", "garud"]
 STRENGTHS = {"hard": 1, "soft": 0.5, "linkedHard": 0.25, "linkedSoft": 0.15, "neutral": 0}

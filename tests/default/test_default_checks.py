@@ -11,11 +11,11 @@ import yaml
 from sklearn.metrics import roc_auc_score
 
 import shic
-from shic.pipeline.cache import Cache
-from shic.pipeline.method import MethodChoice
-from shic.pipeline.replicates import Request, simulate_features
-from shic.pipeline.simulations import Simulations
-from shic.pipeline.training import feature_set, train_model
+from shic.training.cache import Cache
+from shic.training.method import MethodChoice
+from shic.training.replicates import Request, simulate_features
+from shic.training.simulations import Simulations
+from shic.training.training import feature_set, train_model
 from support.background_selection import background_selection
 
 pytestmark = pytest.mark.slow

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import shic
-from shic.components.code_hash import value_hash
+from shic.plugins.code_hash import value_hash
 from support.plugin_runs import python
 
 CELL = """

@@ -16,8 +16,8 @@ CORE = ROOT / "core" / "shic"
 PLUGINS = sorted(path.parent for path in ROOT.glob("plugins/*/*/__init__.py"))
 EXAMPLES = sorted(path.parent for path in ROOT.glob("examples/*/*/__init__.py"))
 LAYERS = [
-    "base", "data", "components", "files", "pipeline", "survey", "calls", "study", "report",
-    "workflows", "cli", "testing",
+    "utils", "data", "scenarios", "plugins", "files", "features", "training", "null_model",
+    "scanning", "experiments", "report", "commands", "cli", "testing",
 ]  # fmt: skip
 PUBLIC = {module.__name__: set(module.__all__) for module in (shic, shic.files, shic.testing)}
 HEAVY = {
@@ -54,7 +54,7 @@ def test_a_layer_imports_only_earlier_ones(layer):
     allowed = LAYERS[: LAYERS.index(layer) + 1]
 
     def is_allowed(name):
-        # The public API reaches every layer up to the workflows.
+        # The public API reaches every layer up to the commands.
         inner = name.split(".")[1:2]
         return inner[0] in allowed if inner and inner[0] in LAYERS else "cli" in allowed
 

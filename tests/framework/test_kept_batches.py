@@ -9,7 +9,7 @@ import pytest
 from numba.extending import intrinsic
 
 import shic
-from shic.components.code_hash import value_hash
+from shic.plugins.code_hash import value_hash
 
 PLUGIN = """
 from functools import partial

@@ -66,7 +66,7 @@ def test_work_that_cannot_be_sent_is_explained(two_cores):
 
 
 def test_a_worker_with_other_code_for_a_plugin_refuses_the_work(two_cores, monkeypatch):
-    monkeypatch.setattr("shic.components.providers.package_hash", lambda name: "as imported")
+    monkeypatch.setattr("shic.plugins.providers.package_hash", lambda name: "as imported")
     neutral = shic.Registry().get(shic.RegionClass, "neutral")
     with pytest.raises(shic.ShicError, match=r"'shic_classes', or has other code.*restart"):
         list(two_cores.map(repr, [neutral] * 2, ""))
@@ -86,7 +86,9 @@ def test_nothing_to_do_starts_no_cluster():
 
 def test_a_log_gets_the_time_left(monkeypatch, capsys):
     clock = iter(range(1000, 2000, 10))
-    monkeypatch.setattr("shic.base.progress.time", type("Clock", (), {"monotonic": clock.__next__}))
+    monkeypatch.setattr(
+        "shic.utils.progress.time", type("Clock", (), {"monotonic": clock.__next__})
+    )
     with shic.Runtime(shic.RunOptions(jobs=1)) as runtime:
         list(runtime.map(str, range(5), "Work"))
     assert capsys.readouterr().err == "Work: 60%, 0:00:20 left\n"

@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import pytest
 
 import shic
-from shic.pipeline.cache import Cache
+from shic.training.cache import Cache
 from support.clusters import Cluster, hear_ctrl_c, wait_until
 from support.timing_cases import (
     RATE,

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from shic.calls.candidates import pooled_interval, rank_peaks
+from shic.scanning.candidates import pooled_interval, rank_peaks
 
 
 def calls_of(selected, p_values, contig_index=None, neutral=0.1):

@@ -6,7 +6,7 @@ import pytest
 
 import shic
 from shic.files import write_vcf
-from shic.pipeline.model_file import load_model
+from shic.training.model_file import load_model
 from support.scanning import rows_of
 
 pytestmark = pytest.mark.slow

@@ -6,7 +6,7 @@ import tarfile
 import pytest
 
 from shic import Demography, SampleSet, ShicError
-from shic.data.catalogue import catalogue_maps, catalogue_rates
+from shic.scenarios.catalogue import catalogue_maps, catalogue_rates
 from support import simulating as sim
 
 stdpopsim = pytest.importorskip("stdpopsim")

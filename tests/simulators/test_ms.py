@@ -10,9 +10,9 @@ from click.testing import CliRunner
 
 from shic import Genotypes, ShicError
 from shic.cli.main import main
+from shic.commands.discoal_flags import parse_command
 from shic.files import read_ms
 from shic.files.ms import ms_text
-from shic.workflows.discoal_flags import parse_command
 from support import simulating as sim
 
 
@@ -77,7 +77,7 @@ def test_output_is_the_same_for_any_jobs():
 
 
 def test_a_brief_run_starts_no_workers(monkeypatch):
-    monkeypatch.delattr("shic.base.workers.LocalPool")
+    monkeypatch.delattr("shic.utils.workers.LocalPool")
     assert sim.ms_output("6 500 100 -t 5 -ws 0 -a 500", jobs=None).count("//") == 500
 
 

@@ -11,7 +11,7 @@ import pytest
 
 import shic
 from shic import Choice, GeneticMap, SampleSet, Scenario, Simulator
-from shic.workflows.discoal_flags import parse_command
+from shic.commands.discoal_flags import parse_command
 
 LENGTH = 110_000
 SUBWINDOWS = 11

@@ -1,5 +1,5 @@
 """Genomes of independent contigs from msprime, spoiled by plain code that shares nothing with
-`shic.data.damage`."""
+`shic.scenarios.drawn_imperfections`."""
 
 import attrs
 import demes
@@ -8,8 +8,8 @@ import numpy as np
 
 import shic
 from shic.files import ReadOptions, read_genome, write_vcf
-from shic.survey.fit import fit_simulations
-from shic.survey.options import FitOptions
+from shic.null_model.fit import fit_simulations
+from shic.null_model.options import FitOptions
 
 SIZE = 10_000
 

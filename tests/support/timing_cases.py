@@ -5,8 +5,8 @@ import demes
 import numpy as np
 
 import shic
-from shic.base.options import plain_settings
 from shic.files import read_table
+from shic.utils.options import plain_settings
 from shic_introgression.formulas import Formulas
 from shic_introgression.model.coancestry import Model
 from shic_introgression.model.history import read_history

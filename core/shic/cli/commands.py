@@ -7,8 +7,8 @@ from typing import Any, Literal
 import attrs
 import click
 
-from shic.base.options import option_fields
-from shic.workflows.common import CommonOptions
+from shic.commands.common import CommonOptions
+from shic.utils.options import option_fields
 
 _METAVARS = {"int": "N", "float": "NUMBER", "Path": "FILE"}
 

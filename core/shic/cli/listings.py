@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import click
 
-from shic.components.hooks import HOOKS
-from shic.components.registry import Registry
+from shic.plugins.hooks import HOOKS
+from shic.plugins.registry import Registry
 
 
 @click.command()
@@ -34,7 +34,7 @@ def plugins(plugin: tuple[str, ...]) -> None:
 @click.command()
 def experiments() -> None:
     """List the experiments that `shic run` knows by name."""
-    from shic.study.shipped import shipped_experiments
+    from shic.experiments.shipped import shipped_experiments
 
     _echo_columns(list(shipped_experiments().items()))
 

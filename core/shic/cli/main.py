@@ -11,14 +11,14 @@ from typing import Any
 import click
 
 import shic
-from shic.base.errors import ShicError
-from shic.base.memory import reclaim_seldom
 from shic.cli import listings, ms
 from shic.cli.commands import make_command, output_option
-from shic.components.kinds import InferenceModel
-from shic.components.registry import Registry
-from shic.workflows.run_options import ExperimentOptions
-from shic.workflows.scan_options import ScanOptions, StatsOptions
+from shic.commands.run_options import ExperimentOptions
+from shic.commands.scan_options import ScanOptions, StatsOptions
+from shic.plugins.kinds import InferenceModel
+from shic.plugins.registry import Registry
+from shic.utils.errors import ShicError
+from shic.utils.memory import reclaim_seldom
 
 _FOLDER = output_option("DIR", "The folder for the results.")
 
@@ -32,7 +32,7 @@ def _infer(name: str, /, output: str, **given: Any) -> str:
 
 
 def _stats(**given: Any) -> None:
-    from shic.workflows.stats.table import write_stats
+    from shic.commands.stats.table import write_stats
 
     write_stats(**given)
 

@@ -6,10 +6,10 @@ from typing import Any
 import click
 
 import shic
-from shic.base.options import option_fields
 from shic.cli.commands import make_parameter
-from shic.workflows.discoal_flags import flags_help
-from shic.workflows.ms import MsOptions
+from shic.commands.discoal_flags import flags_help
+from shic.commands.ms import MsOptions
+from shic.utils.options import option_fields
 
 
 class _Command(click.Command):

@@ -1,1 +1,1 @@
-"""The data types that flow from simulators and readers to statistics."""
+"""Genotypes, samples, intervals and maps."""

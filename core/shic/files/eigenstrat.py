@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from shic.base.errors import ShicError
 from shic.data.genetic_map import GeneticMap
 from shic.data.intervals import Intervals
 from shic.files.bed import rows_by_contig
@@ -19,6 +18,7 @@ from shic.files.snps import Request, Snps, contigs_of, extent_of, is_transversio
 from shic.files.spans import ByContig, Span
 from shic.files.streams import damaged, first_bytes, open_bytes
 from shic.files.tables import Column, read_table
+from shic.utils.errors import ShicError
 
 _SUFFIXES = (".geno", ".tgeno", ".eigenstratgeno", ".packedancestrymapgeno"), (".snp",), (".ind",)
 _SNP_COLUMNS = (

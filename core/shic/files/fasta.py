@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from shic.base.errors import ShicError
 from shic.data.intervals import Intervals
 from shic.files.spans import ByContig, contig_key
 from shic.files.spool import Spool, StoredArray
 from shic.files.streams import first_bytes, open_bytes
+from shic.utils.errors import ShicError
 
 BASES_AT_ONCE = 1 << 22
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from shic.base.errors import ShicError
-from shic.base.runtime import Runtime
+from shic.utils.errors import ShicError
+from shic.utils.runtime import Runtime
 
 
 class Fate(IntEnum):

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from shic.base.errors import ShicError
-from shic.base.outputs import Table, staged_file, write_table
 from shic.files.tables import TextTable, read_table
+from shic.utils.errors import ShicError
+from shic.utils.outputs import Table, staged_file, write_table
 
 FVEC_DIGITS = 17
 """Enough to give back each double exactly."""

@@ -14,10 +14,6 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from shic.base.errors import unknown_name
-from shic.base.outputs import staged_file
-from shic.base.runtime import Runtime
-from shic.components.code_hash import package_hash, value_hash
 from shic.data.intervals import Intervals
 from shic.files.calls import Calls, Tally
 from shic.files.fates import Fate
@@ -26,6 +22,10 @@ from shic.files.spans import Span, contig_key
 from shic.files.spool import Spool, Stored
 from shic.files.vcf import Run, VcfFile
 from shic.files.vcf_index import Index, Query, UnusableIndex, queried_runs
+from shic.plugins.code_hash import package_hash, value_hash
+from shic.utils.errors import unknown_name
+from shic.utils.outputs import staged_file
+from shic.utils.runtime import Runtime
 
 
 @attrs.frozen(eq=False)

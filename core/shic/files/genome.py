@@ -13,7 +13,6 @@ from typing import Any
 import attrs
 import numpy as np
 
-from shic.base.runtime import Runtime
 from shic.files.calls import Tally
 from shic.files.contig import Contig
 from shic.files.fates import Fate, check_dropped, dropped_by_reason, listed_reasons, require_snps
@@ -28,6 +27,7 @@ from shic.files.spans import Span
 from shic.files.spool import Spool
 from shic.files.streams import expecting_text
 from shic.files.vcf import VcfFile
+from shic.utils.runtime import Runtime
 
 _BATCHES_PER_TASK = 1000
 

@@ -8,12 +8,12 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from shic.base.errors import ShicError
-from shic.base.runtime import Runtime
 from shic.data.genotypes import Sample, Samples
 from shic.files.calls import Layout, Tally
 from shic.files.options import ReadOptions
 from shic.files.spans import contig_key, some_of
+from shic.utils.errors import ShicError
+from shic.utils.runtime import Runtime
 
 FEW_UNPHASED_CALLS = 0.02
 """Up to this share of heterozygous calls can become missing without biasing diversity much."""

@@ -14,10 +14,10 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 
-from shic.base.errors import ShicError
-from shic.base.limits import MAX_CHROMOSOMES, check_limit
 from shic.data.genotypes import Bits, Genotypes, Samples
 from shic.files.streams import damaged, first_bytes, open_bytes
+from shic.utils.errors import ShicError
+from shic.utils.limits import MAX_CHROMOSOMES, check_limit
 
 _TIE_BREAK = 1e-6
 _BUFFER_BYTES = 2**18

@@ -5,9 +5,9 @@ from typing import Literal
 
 import attrs
 
-from shic.base.errors import ShicError
-from shic.base.options import option
 from shic.files.spans import Span
+from shic.utils.errors import ShicError
+from shic.utils.options import option
 
 
 @attrs.frozen(kw_only=True)

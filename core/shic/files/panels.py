@@ -8,11 +8,11 @@ from pathlib import Path
 
 import attrs
 
-from shic.base.errors import ShicError, unknown_name
-from shic.base.runtime import Runtime
 from shic.data.genotypes import Sample
 from shic.files.spans import some_of
 from shic.files.tables import Column, TextTable, heading_key, read_table
+from shic.utils.errors import ShicError, unknown_name
+from shic.utils.runtime import Runtime
 
 _NAME_HEADINGS = (
     *("individual", "sample id", "sample name", "individual id", "genetic id", "iid"),

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from shic.base.errors import ShicError, unknown_name
 from shic.data.genetic_map import GeneticMap
 from shic.data.genotypes import Genotypes, Sample
 from shic.data.intervals import Intervals
@@ -18,6 +17,7 @@ from shic.files.snps import Request, Snps, SnpSource
 from shic.files.spans import Span, some_of
 from shic.files.streams import expecting_text
 from shic.files.vcf_snps import VcfSnps
+from shic.utils.errors import ShicError, unknown_name
 
 
 def read_populations(

@@ -9,11 +9,11 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from shic.base.errors import ShicError
 from shic.data.genotypes import count_bits, pack_bits
 from shic.files.calls import Calls, first_bits, in_both, in_one, on_both
 from shic.files.fates import Fate
 from shic.files.vcf import Run, Variant, VcfFile
+from shic.utils.errors import ShicError
 
 # Simulators write alleles as 0 and 1.
 BASES = "ACGT01"

@@ -10,8 +10,6 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from shic.base.errors import ShicError
-from shic.base.runtime import Runtime
 from shic.data.genetic_map import GeneticMap
 from shic.data.intervals import Intervals
 from shic.files.bed import read_bed_intervals
@@ -20,6 +18,8 @@ from shic.files.maps import read_genetic_map
 from shic.files.options import ReadOptions
 from shic.files.spans import ByContig, Span, some_of
 from shic.files.spool import Spool, StoredArray
+from shic.utils.errors import ShicError
+from shic.utils.runtime import Runtime
 
 _MAP_COVERAGE = 0.8
 _LEFT_OUT = "They are left out as inaccessible."

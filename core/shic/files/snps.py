@@ -9,11 +9,11 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from shic.base.errors import unknown_name
 from shic.data.genetic_map import GeneticMap
 from shic.data.intervals import Intervals
 from shic.files.calls import Calls
 from shic.files.spans import Span, contig_key
+from shic.utils.errors import unknown_name
 
 _TRANSVERSIONS = [b"AC", b"AT", b"CG", b"GT"]
 

@@ -9,8 +9,8 @@ from typing import ClassVar, TypeVar
 
 import attrs
 
-from shic.base.errors import ShicError
-from shic.base.scalars import parse_int
+from shic.utils.errors import ShicError
+from shic.utils.scalars import parse_int
 
 Value = TypeVar("Value")
 

@@ -12,7 +12,7 @@ import numpy as np
 import zstandard
 from numpy.typing import ArrayLike, NDArray
 
-from shic.base.errors import ShicError
+from shic.utils.errors import ShicError
 
 
 @attrs.frozen

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, cast
 
-from shic.base.errors import ShicError
+from shic.utils.errors import ShicError
 
 GZIP_MAGIC = b"\x1f\x8b"
 

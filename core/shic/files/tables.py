@@ -13,9 +13,9 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from shic.base.errors import ShicError
 from shic.files.cells import LINES_AT_ONCE, TEXT, Line, find_separator, read_cells, split_line
 from shic.files.streams import open_text
+from shic.utils.errors import ShicError
 
 _LINES_SAMPLED = 50
 _MOST_TITLE_ROWS = 30

@@ -15,11 +15,11 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from shic.base.errors import ShicError
-from shic.base.limits import MAX_CHROMOSOMES, check_limit
-from shic.base.progress import with_progress
 from shic.files.streams import damaged
 from shic.files.vcf_ends import check_end, check_start
+from shic.utils.errors import ShicError
+from shic.utils.limits import MAX_CHROMOSOMES, check_limit
+from shic.utils.progress import with_progress
 
 Variant = Any
 """A record of cyvcf2."""

@@ -4,8 +4,8 @@ import gzip
 import re
 from pathlib import Path
 
-from shic.base.errors import ShicError
 from shic.files.streams import GZIP_MAGIC, damaged, open_bytes
+from shic.utils.errors import ShicError
 
 BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 
@@ -51,5 +51,5 @@ def _last_blocks(tail: bytes) -> bytes:
     starts = [match.start() for match in re.finditer(re.escape(BGZF_END[:16]), tail)]
     try:
         return gzip.decompress(tail[starts[-4:][0] :])
-    except Exception:  # Damage is reported, with its place, when the records are read.
+    except Exception:  # DrawnImperfections is reported, with its place, when the records are read.
         return b""

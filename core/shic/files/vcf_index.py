@@ -12,11 +12,11 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from shic.base.errors import ShicError
 from shic.files.spans import ByContig, Span
 from shic.files.streams import open_bytes
 from shic.files.vcf import Run, Variant, VcfFile
 from shic.files.vcf_ends import BGZF_END
+from shic.utils.errors import ShicError
 
 _BYTES_PER_TASK = 2_000_000
 _MOST_TASKS = 256

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from shic.base.errors import ShicError
-from shic.base.outputs import staged_file
 from shic.data.genotypes import Genotypes
+from shic.utils.errors import ShicError
+from shic.utils.outputs import staged_file
 
 _CALLS_AT_ONCE = 4_000_000
 _FIXED_COLUMNS = ("#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT")

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from shic.base.page import Chart, figure_text, new_figure
-from shic.components.kinds import RegionClass
-from shic.pipeline.ranking import Ranking
+from shic.plugins.kinds import RegionClass
 from shic.report.panels import PANELS_IN_A_ROW, draw_shares, new_panels, title_panel
+from shic.training.ranking import Ranking
+from shic.utils.page import Chart, figure_text, new_figure
 
 _MOST_FEATURES = 25
 

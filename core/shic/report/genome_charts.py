@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from shic.base.outputs import Table
-from shic.base.page import Chart, figure_text, new_figure
-from shic.components.kinds import RegionClass
-from shic.pipeline.calibration import Floats, selected_share
+from shic.plugins.kinds import RegionClass
 from shic.report.panels import title_panel
+from shic.training.calibration import Floats, selected_share
+from shic.utils.outputs import Table
+from shic.utils.page import Chart, figure_text, new_figure
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

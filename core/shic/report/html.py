@@ -8,10 +8,10 @@ from pathlib import Path
 
 import jinja2
 
-from shic.base.outputs import Table, cell_text, table_rows
-from shic.base.page import Chart, ReportSection
-from shic.base.runtime import Runtime
 from shic.report.images import Drawn, draw
+from shic.utils.outputs import Table, cell_text, table_rows
+from shic.utils.page import Chart, ReportSection
+from shic.utils.runtime import Runtime
 
 _MOST_ROWS = 200
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import attrs
 
-from shic.base.page import Chart
+from shic.utils.page import Chart
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

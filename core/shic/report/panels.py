@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from shic.base.page import figure_text, new_figure
-from shic.pipeline.calibration import Floats
+from shic.training.calibration import Floats
+from shic.utils.page import figure_text, new_figure
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

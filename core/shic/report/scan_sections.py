@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from shic.base.outputs import Table, cell_text
-from shic.base.page import ReportSection
-from shic.calls.candidates import Candidate
-from shic.calls.windows import REASONS, Calls
-from shic.components.kinds import RegionClass
-from shic.pipeline.calibration import evidence
-from shic.pipeline.model import Model, Validation
-from shic.pipeline.ranking import Ranking
+from shic.plugins.kinds import RegionClass
 from shic.report.classifier_charts import confusion_chart, importance_chart, roc_chart
 from shic.report.genome_charts import MOST_RANKS_SHOWN, Mark, genome_chart, probability_chart
 from shic.report.images import Drawing
 from shic.report.statistic_charts import agreement_drawing, candidate_drawing
+from shic.scanning.candidates import Candidate
+from shic.scanning.windows import REASONS, Calls
+from shic.training.calibration import evidence
+from shic.training.model import Model, Validation
+from shic.training.ranking import Ranking
+from shic.utils.outputs import Table, cell_text
+from shic.utils.page import ReportSection
 
 
 def genome_section(windows: Table, candidates: Sequence[Candidate], fdr: float) -> ReportSection:

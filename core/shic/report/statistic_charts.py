@@ -5,14 +5,14 @@ from functools import partial
 
 import numpy as np
 
-from shic.base.page import Chart, figure_text, new_figure
-from shic.calls.candidates import Candidate
-from shic.calls.doubts import neutral_percentiles
-from shic.calls.windows import Calls
-from shic.pipeline.calibration import Floats
 from shic.report.genome_charts import CANDIDATE_COLOUR, MEGABASE, NEUTRAL_SHADE
 from shic.report.images import Drawing
 from shic.report.panels import new_panels, title_panel
+from shic.scanning.candidates import Candidate
+from shic.scanning.diagnostics import neutral_percentiles
+from shic.scanning.windows import Calls
+from shic.training.calibration import Floats
+from shic.utils.page import Chart, figure_text, new_figure
 
 _REAL = "#1d5fa8"
 _PANELS_IN_A_ROW = 5

@@ -7,15 +7,15 @@ from functools import partial
 import attrs
 import numpy as np
 
-from shic.base.page import Chart, figure_text
-from shic.components.kinds import RegionClass
-from shic.pipeline.calibration import Floats
-from shic.pipeline.ranking import Ranking
+from shic.experiments.design import file_stem
+from shic.experiments.outcomes import Outcome, Trials
+from shic.plugins.kinds import RegionClass
 from shic.report.classifier_charts import confusion_chart, importance_chart, roc_chart
 from shic.report.images import Drawing
 from shic.report.panels import PANELS_IN_A_ROW, draw_shares, new_panels, title_panel
-from shic.study.design import file_stem
-from shic.study.outcomes import Outcome, Trials
+from shic.training.calibration import Floats
+from shic.training.ranking import Ranking
+from shic.utils.page import Chart, figure_text
 
 
 def outcome_charts(outcome: Outcome) -> Iterator[Drawing]:

@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from shic.base.outputs import Table
-from shic.base.page import ReportSection
+from shic.experiments.design import Design
+from shic.experiments.metrics import Estimate, metrics_table, paired_table
+from shic.experiments.outcomes import Outcome, Trials
+from shic.experiments.scales import scaled_values
+from shic.experiments.sets import SimulatedSet
+from shic.experiments.tables import costs_table
 from shic.report.study_charts import importance_charts, outcome_charts
-from shic.study.design import Design
-from shic.study.metrics import Estimate, metrics_table, paired_table
-from shic.study.outcomes import Outcome, Trials
-from shic.study.scales import scaled_values
-from shic.study.sets import SimulatedSet
-from shic.study.tables import costs_table
+from shic.utils.outputs import Table
+from shic.utils.page import ReportSection
 
 _MAIN_METRICS = ("auc", "accuracy")
 _MOST_IN_HEADLINE = 24

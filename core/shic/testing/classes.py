@@ -8,13 +8,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from shic.components.code_hash import value_hash
-from shic.components.kinds import RegionClass, Simulator
-from shic.components.registry import Registry
-from shic.data.demography import Demography
-from shic.data.distributions import Fixed
-from shic.data.priors import Priors
-from shic.data.scenario import Scenario, Sweep, Trajectory, TrajectorySelection
+from shic.plugins.code_hash import value_hash
+from shic.plugins.kinds import RegionClass, Simulator
+from shic.plugins.registry import Registry
+from shic.scenarios.demography import Demography
+from shic.scenarios.distributions import Fixed
+from shic.scenarios.priors import Priors
+from shic.scenarios.scenario import Scenario, Sweep, Trajectory, TrajectorySelection
 from shic.testing.rules import as_on_worker, case, require
 from shic.testing.simulators import check_genotypes, default_simulator
 

@@ -7,20 +7,20 @@ from pathlib import Path
 
 import numpy as np
 
-from shic.base.runtime import RunOptions, Runtime
-from shic.components.kinds import Classifier, RegionClass, Statistic
-from shic.components.registry import Registry
-from shic.data.distributions import Fixed, Uniform
-from shic.data.priors import Priors
-from shic.pipeline.cache import Cache
-from shic.pipeline.method import Method
-from shic.pipeline.model import Model
-from shic.pipeline.model_file import load_model, save_model
-from shic.pipeline.replicates import Replicates, Request, simulate_features
-from shic.pipeline.simulations import Simulations
-from shic.pipeline.training import calibrated, feature_set, train_model, training_simulations
+from shic.plugins.kinds import Classifier, RegionClass, Statistic
+from shic.plugins.registry import Registry
+from shic.scenarios.distributions import Fixed, Uniform
+from shic.scenarios.priors import Priors
 from shic.testing.rules import case, require
 from shic.testing.simulators import default_simulator
+from shic.training.cache import Cache
+from shic.training.method import Method
+from shic.training.model import Model
+from shic.training.model_file import load_model, save_model
+from shic.training.replicates import Replicates, Request, simulate_features
+from shic.training.simulations import Simulations
+from shic.training.training import calibrated, feature_set, train_model, training_simulations
+from shic.utils.runtime import RunOptions, Runtime
 
 _TRAINING_REPLICATES, _TEST_REPLICATES = 30, 10
 

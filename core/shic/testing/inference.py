@@ -5,15 +5,15 @@ from __future__ import annotations
 import tempfile
 from pathlib import Path, PurePath
 
-from shic.base.options import option_fields
-from shic.base.runtime import RunOptions, Runtime
-from shic.components.kinds import Inference, InferenceModel
-from shic.components.registry import Registry
-from shic.pipeline.cache import Cache
+from shic.commands.common import CommonOptions
+from shic.commands.infer import run_model, write_inference
+from shic.commands.results import publish
+from shic.plugins.kinds import Inference, InferenceModel
+from shic.plugins.registry import Registry
 from shic.testing.rules import require
-from shic.workflows.common import CommonOptions
-from shic.workflows.infer import run_model, write_inference
-from shic.workflows.results import publish
+from shic.training.cache import Cache
+from shic.utils.options import option_fields
+from shic.utils.runtime import RunOptions, Runtime
 
 _CORE_FILES = {"summary.json", "report.html"}
 

@@ -7,10 +7,9 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from shic.base.errors import ShicError, unknown_name
-from shic.components.choice import Choice
-from shic.components.hooks import check_component
-from shic.components.kinds import (
+from shic.plugins.choice import Choice
+from shic.plugins.hooks import check_component
+from shic.plugins.kinds import (
     Classifier,
     Component,
     InferenceModel,
@@ -18,13 +17,14 @@ from shic.components.kinds import (
     Simulator,
     Statistic,
 )
-from shic.components.registry import Registry
+from shic.plugins.registry import Registry
 from shic.testing.classes import check_class
 from shic.testing.classifiers import check_classifier
 from shic.testing.inference import check_inference_model
 from shic.testing.rules import case, require
 from shic.testing.simulators import check_simulator
 from shic.testing.statistics import check_statistic
+from shic.utils.errors import ShicError, unknown_name
 
 _KITS: dict[str, Callable[[Any, Registry], None]] = {
     Statistic.kind: check_statistic,

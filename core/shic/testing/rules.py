@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
-from shic.base.errors import ShicError
-from shic.base.shipping import pack, unpack
+from shic.utils.errors import ShicError
+from shic.utils.shipping import pack, unpack
 
 Value = TypeVar("Value")
 

@@ -8,13 +8,13 @@ from collections.abc import Iterator, Mapping
 import attrs
 import numpy as np
 
-from shic.components.defaults import DEFAULTS
-from shic.components.kinds import Simulator
-from shic.components.registry import Registry
-from shic.data.demography import Demography
 from shic.data.genetic_map import GeneticMap
 from shic.data.genotypes import Genotypes, pack_bits
-from shic.data.scenario import SampleSet, Scenario, Sweep, Trajectory, TrajectorySelection
+from shic.plugins.defaults import DEFAULTS
+from shic.plugins.kinds import Simulator
+from shic.plugins.registry import Registry
+from shic.scenarios.demography import Demography
+from shic.scenarios.scenario import SampleSet, Scenario, Sweep, Trajectory, TrajectorySelection
 from shic.testing.rules import as_on_worker, case, require
 
 _SIZE, _LENGTH, _RATE = 1000, 100_000, 1e-7

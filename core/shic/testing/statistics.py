@@ -8,14 +8,14 @@ from typing import Any
 import attrs
 import numpy as np
 
-from shic.components.kinds import Statistic
-from shic.components.registry import Registry
 from shic.data.genetic_map import GeneticMap
 from shic.data.genotypes import Genotypes, Samples, pack_bits
-from shic.data.imperfections import Imperfections
 from shic.data.intervals import Intervals
 from shic.data.region import Region
-from shic.pipeline.features import FeatureSet, Values
+from shic.features.feature_set import FeatureSet, Values
+from shic.plugins.kinds import Statistic
+from shic.plugins.registry import Registry
+from shic.scenarios.imperfections import Imperfections
 from shic.testing.rules import as_on_worker, case, require
 
 _SUBWINDOWS, _SUBWINDOW = 11, 10_000

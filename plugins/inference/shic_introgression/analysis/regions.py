@@ -8,7 +8,7 @@ from operator import attrgetter
 
 from shic import InferenceContext, Runtime, ShicError
 from shic.files import Span
-from shic_introgression.analysis.doubts import doubts_about
+from shic_introgression.analysis.diagnostics import doubts_about
 from shic_introgression.analysis.finding import Finding
 from shic_introgression.analysis.region import RegionAnalysis
 from shic_introgression.errors import Empty, Unusable

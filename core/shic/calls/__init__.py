@@ -1,1 +1,0 @@
-"""From a real genome and a model to calls and candidates."""

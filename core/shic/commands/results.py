@@ -1,0 +1,62 @@
+"""The report and `summary.json` that end every run."""
+
+import platform
+from collections.abc import Mapping, Sequence
+from importlib.metadata import entry_points, version
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from shic.utils.options import plain_settings
+from shic.utils.outputs import write_json
+from shic.utils.page import ReportSection
+from shic.utils.runtime import Runtime
+
+_LIBRARIES = ("shic", "numpy", "scipy", "numba", "scikit-learn", "cyvcf2", "demes")
+
+
+@attrs.frozen(eq=False)
+class Findings:
+    """What one part of a run adds to the report and the summary."""
+
+    headline: str
+    sections: Sequence[ReportSection]
+    summary: Mapping[str, Any]
+
+
+@attrs.frozen(eq=False)
+class Results:
+    """What a finished run gives to Python. Its files are in the output folder."""
+
+    headline: str
+    summary: Mapping[str, Any] = attrs.field(repr=False)
+    """The contents of `summary.json`."""
+
+
+def publish(folder: Path, title: str, findings: Sequence[Findings], runtime: Runtime) -> Results:
+    from shic.report.html import write_report
+
+    summary: dict[str, Any] = {"seed": runtime.seed}
+    for part in findings:
+        for key, value in plain_settings(part.summary).items():
+            both_mappings = isinstance(value, dict) and isinstance(summary.get(key), dict)
+            summary[key] = summary[key] | value if both_mappings else value
+    summary |= {
+        "versions": versions(),
+        "notes": runtime.notes,
+        "warnings": plain_settings(runtime.warnings),
+    }
+    write_json(folder / "summary.json", summary)
+    sections = [section for part in findings for section in part.sections]
+    if runtime.notes:
+        sections.append(ReportSection("What was found and chosen", runtime.notes))
+    headlines = [part.headline for part in findings]
+    write_report(folder, title, headlines, sections, runtime)
+    return Results("\n".join(headlines), summary)
+
+
+def versions() -> dict[str, str]:
+    plugins = {point.dist.name for point in entry_points(group="shic") if point.dist}
+    found = {name: version(name) for name in (*_LIBRARIES, *sorted(plugins))}
+    return found | {"python": platform.python_version()}

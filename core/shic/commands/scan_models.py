@@ -1,0 +1,176 @@
+"""The models of a scan, trained to fit the data."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import attrs
+
+from shic.commands.scan_options import ScanOptions
+from shic.data.genotypes import Samples
+from shic.files import Contig, Genome
+from shic.null_model.fit import Fit, fit_simulations
+from shic.null_model.options import FitOptions
+from shic.plugins.defaults import DEFAULTS
+from shic.plugins.kinds import Simulator
+from shic.plugins.registry import Registry
+from shic.scanning.tiling import tile_contigs
+from shic.scanning.windows import require_callable_windows
+from shic.scenarios.distributions import Uniform
+from shic.scenarios.imperfections import Imperfections
+from shic.scenarios.priors import Priors
+from shic.training.cache import Cache
+from shic.training.method import Method, MethodChoice, MethodFields
+from shic.training.model import Model
+from shic.training.simulations import Simulations
+from shic.training.training import (
+    calibrate_model,
+    feature_set,
+    null_size,
+    require_scannable,
+    train_model,
+)
+from shic.utils.runtime import Runtime
+
+_SLOW_REPLICATE = 0.05
+"""In seconds. The usual number would take about ten minutes on two cores."""
+_FEWER_REPLICATES = 1000
+_ONGOING_SHARE = 0.33
+_LEAST_ONGOING_FREQUENCY, _MOST_FREQUENCY = 0.5, 0.99
+
+
+@attrs.frozen(eq=False)
+class TrainingPlan:
+    """What to train. Without priors they are fitted to the data."""
+
+    method: Method
+    priors: Priors | None
+    simulator: Simulator
+    replicates: int | None
+    imperfections: Imperfections = attrs.field(factory=Imperfections)
+    """With priors, these say how rates vary along a window. The data decide the rest."""
+
+
+def plan_training(
+    options: ScanOptions, registry: Registry, given: TrainingPlan | None
+) -> TrainingPlan:
+    """The scan's own options come first, then an experiment's plan, then the defaults."""
+    if given is None or options.method or options.classes:
+        name = options.method.name if options.method else DEFAULTS["method"]
+        fields = MethodFields(name=name, classifier=options.method, classes=options.classes)
+        method = MethodChoice(fields).resolve(registry)
+    else:
+        method = given.method
+    require_scannable(method)
+    if given is None or options.simulator:
+        simulator = registry.get(Simulator, options.simulator or DEFAULTS["simulator"])
+    else:
+        simulator = given.simulator
+    if given is None:
+        return TrainingPlan(method, None, simulator, options.replicates)
+    replicates = options.replicates or given.replicates
+    return attrs.evolve(given, method=method, simulator=simulator, replicates=replicates)
+
+
+def ploidy_groups(genome: Genome) -> list[list[Contig]]:
+    """Contigs that share their samples' ploidies, such as the autosomes; most SNPs first."""
+    groups: dict[Samples, list[Contig]] = defaultdict(list)
+    for contig in genome.contigs:
+        groups[contig.samples].append(contig)
+    return sorted(groups.values(), key=lambda group: -sum(contig.snps for contig in group))
+
+
+def train_for(
+    genome: Genome,
+    contigs: Sequence[Contig],
+    options: ScanOptions,
+    plan: TrainingPlan,
+    registry: Registry,
+    cache: Cache,
+    runtime: Runtime,
+) -> tuple[Model, Fit]:
+    samples, fitting = contigs[0].samples, fitting_for(plan, options.fitting)
+    method = plan.method.for_data(samples.phased, genome.polarised, registry, runtime.tell)
+    missing_flanks = method.classifier.missing_flanks
+    fit = fit_simulations(
+        genome, contigs, fitting, plan.simulator, runtime, missing_flanks, priors=plan.priors
+    )
+    simulations = Simulations(
+        priors=_with_ongoing_sweeps(fit.priors, plan, options.ongoing_share),
+        simulator=plan.simulator,
+        imperfections=_with_given_variation(fit.imperfections, plan, fitting),
+        seed=runtime.seed,
+        purpose="train",
+    )
+    simulations.check(method.classes, registry)
+    features = feature_set(method, simulations, fitting.min_accessible)
+    tiled = tile_contigs(contigs, features, genome.has_mask)
+    require_callable_windows(tiled, features, missing_flanks)
+    method = affordable(method, plan, fit.seconds, runtime)
+    each = method.replicates_given(plan.replicates)
+    runtime.tell(f"Training the method '{method.name}' on {each:,} replicates of each class.")
+    model = train_model(method, features, simulations, each, cache, runtime)
+    nulls = options.null_replicates or null_size(each, sum(len(one.starts) for one in tiled))
+    model = calibrate_model(model, simulations, each, nulls, cache, runtime)
+    assumptions = attrs.evolve(
+        model.assumptions, natural_units=fit.natural_units, reference_size=fit.reference_size
+    )
+    return attrs.evolve(model, assumptions=assumptions), fit
+
+
+def fitting_for(plan: TrainingPlan, fitting: FitOptions) -> FitOptions:
+    """With the depth of valleys settled, unless it is for the fit to choose."""
+    if fitting.background_selection is not None:
+        return fitting
+    if plan.priors is not None:
+        return attrs.evolve(fitting, background_selection=plan.imperfections.background_selection)
+    # The published methods go mostly by the valley, and would lose real sweeps with the false.
+    return fitting if _is_default(plan.method) else attrs.evolve(fitting, background_selection=0.0)
+
+
+def affordable(method: Method, plan: TrainingPlan, seconds: float, runtime: Runtime) -> Method:
+    """The default method loses little with fewer replicates, so it gets fewer if they are slow."""
+    if seconds < _SLOW_REPLICATE or method.replicates or plan.replicates or not _is_default(method):
+        return method
+    runtime.tell(
+        "Replicates like these are slow, so fewer are made. For a little more accuracy, give "
+        f"--replicates {method.classifier.replicates}."
+    )
+    return attrs.evolve(method, replicates=_FEWER_REPLICATES)
+
+
+def _is_default(method: Method) -> bool:
+    return method.classifier.name == DEFAULTS["method"]
+
+
+def _with_given_variation(
+    fitted: Imperfections, plan: TrainingPlan, fitting: FitOptions
+) -> Imperfections:
+    """Variation is fitted along with the rates, so given priors must bring their own."""
+    if plan.priors is None:
+        return fitted
+    given = plan.imperfections
+    return attrs.evolve(
+        fitted,
+        mutation_variation=given.mutation_variation,
+        mutation_smoothness=given.mutation_smoothness,
+        recombination_variation=given.recombination_variation,
+        background_selection=fitting.background_selection or 0.0,
+    )
+
+
+def _with_ongoing_sweeps(priors: Priors, plan: TrainingPlan, share: float | None) -> Priors:
+    """Real sweeps need not have finished, and a model that never saw such a one misses many."""
+    if plan.priors is not None:
+        return priors if share is None else attrs.evolve(priors, ongoing_share=share)
+    # A user's own list of classes may tell partial sweeps from complete ones.
+    names = tuple(one.name for one in plan.method.classes)
+    if share is None and names != plan.method.classifier.classes:
+        return priors
+    least = min(max(_LEAST_ONGOING_FREQUENCY, priors.start_frequency.high), _MOST_FREQUENCY)
+    return attrs.evolve(
+        priors,
+        ongoing_share=_ONGOING_SHARE if share is None else share,
+        final_frequency=Uniform(least, _MOST_FREQUENCY),
+    )

@@ -1,0 +1,71 @@
+"""Rows for the windows of a VCF."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shic.commands.scan_options import StatsOptions
+from shic.commands.stats.rows import Rows, feature_set, normalised
+from shic.features.feature_set import is_complete
+from shic.files import read_genome
+from shic.plugins.registry import Registry
+from shic.scanning.tiling import Tiling, measure_contigs, tile_contigs
+from shic.scenarios.priors import divisible_window
+from shic.utils.errors import ShicError
+from shic.utils.outputs import Table
+from shic.utils.runtime import Runtime
+
+
+def of_genome(options: StatsOptions, registry: Registry, runtime: Runtime) -> Iterator[Rows]:
+    if options.length is not None:
+        raise ShicError("'length' is for ms output. For a VCF, give 'window'.")
+    window = divisible_window(options.window, options.subwindows, runtime.tell)
+    with read_genome(options.source, options.reading, runtime) as genome:
+        phased = all(contig.samples.phased for contig in genome.contigs)
+        features = feature_set(options, window, phased, genome.polarised, registry, runtime)
+        contigs = tile_contigs(genome.contigs, features, genome.has_mask)
+        features = features.with_backgrounds(
+            features.region_of(tiled.genotypes(start, start + features.window))
+            for tiled in contigs
+            for start in tiled.starts[:: features.subwindows].tolist()
+        )
+        tiling = measure_contigs(contigs, features, runtime)
+    return _each_subwindow(tiling) if options.raw else _whole_windows(tiling, runtime)
+
+
+def _places(tiling: Tiling) -> Table:
+    return {"chrom": tiling.chroms, "start": tiling.starts, "end": tiling.ends}
+
+
+def _chosen(table: Table, rows: NDArray[np.int64]) -> Table:
+    return {name: column[rows] for name, column in table.items()}
+
+
+def _each_subwindow(tiling: Tiling) -> Iterator[Rows]:
+    features, places = tiling.features, {**_places(tiling), "accessible": tiling.accessible}
+    for rows in tiling.blocks():
+        by_window, centre = features.by_value(tiling.raw_features(rows)), features.subwindows // 2
+        values = {name: one[:, centre].copy() for name, one in by_window.items()}
+        yield Rows(_chosen(places, rows), values)
+
+
+def _whole_windows(tiling: Tiling, runtime: Runtime) -> Iterator[Rows]:
+    features, left_out = tiling.features, 0
+    first = tiling.starts - features.flank_length
+    places = {**_places(tiling), "window_start": first, "window_end": first + features.window}
+    for rows in tiling.blocks():
+        raw = tiling.raw_features(rows)
+        whole = is_complete(raw)
+        left_out += int((~whole).sum())
+        if whole.any():
+            yield Rows(_chosen(places, rows[whole]), normalised(features, raw[whole]))
+    why = "reach past the data, or hold a subwindow with too few accessible sites"
+    if left_out == len(tiling):
+        raise ShicError(
+            f"All windows of {features.window:,} bases {why}. Give a smaller --window, or --raw "
+            "for each subwindow's own values."
+        )
+    runtime.tell(f"Left out {left_out:,} of {len(tiling):,} windows, which {why}.")

@@ -1,0 +1,75 @@
+"""The options are checked, and the rows are gathered or written as they come."""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Iterable
+from contextlib import closing
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from shic.commands.common import split_options, warn_of_broken_plugins
+from shic.commands.scan_options import StatsOptions
+from shic.commands.stats.genome import of_genome
+from shic.commands.stats.rows import Rows
+from shic.commands.stats.simulations import of_simulations
+from shic.files.fvec import FVEC_DIGITS
+from shic.files.ms import is_ms_file
+from shic.plugins.registry import Registry
+from shic.utils.errors import ShicError
+from shic.utils.outputs import Table, staged_file, table_rows, write_rows
+from shic.utils.runtime import Runtime
+
+_DIGITS = 15
+
+
+def stats(source: str | Path, output: str | Path | None = None, **options: Any) -> Table:
+    """Compute statistics, and write them to `output` if given. Keywords are `shic stats`'s."""
+    blocks = list(_computed(source, output, options))
+    if output is not None:
+        _write(Path(output), blocks)
+    tables = [block.plain() for block in blocks]
+    return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+
+
+def write_stats(source: str | Path, output: str | Path, **options: Any) -> None:
+    """As `stats`, but it keeps no table, so that memory does not grow with the rows."""
+    with closing(_computed(source, output, options)) as blocks:
+        _write(Path(output), blocks)
+
+
+def _is_fvec(output: Path) -> bool:
+    return output.suffix.lower() == ".fvec"
+
+
+def _check_output(output: Path, options: StatsOptions) -> None:
+    if _is_fvec(output) and options.raw:
+        raise ShicError("A .fvec file holds normalised features. Write raw values to a .tsv file.")
+    if output.resolve() == options.source.resolve():
+        raise ShicError("The output would replace the input. Give it another name.")
+    if output.is_dir():
+        raise ShicError(f"{output} is a folder. Name the table to write, such as stats.tsv.")
+
+
+def _write(output: Path, blocks: Iterable[Rows]) -> None:
+    layout, digits = (Rows.as_fvec, FVEC_DIGITS) if _is_fvec(output) else (Rows.plain, _DIGITS)
+    tables = map(layout, blocks)
+    first = table_rows(next(tables))
+    without_headers = (row for table in tables for row in islice(table_rows(table), 1, None))
+    with staged_file(output) as path:
+        write_rows(path, chain(first, without_headers), digits)
+
+
+def _computed(
+    source: str | Path, output: str | Path | None, keywords: dict[str, Any]
+) -> Generator[Rows]:
+    options, common = split_options({"source": source, **keywords}, StatsOptions)
+    if output is not None:
+        _check_output(Path(output), options)
+    registry = Registry(common.plugin)
+    compute = of_simulations if is_ms_file(options.source) else of_genome
+    with Runtime(common) as runtime:
+        warn_of_broken_plugins(registry, runtime)
+        yield from compute(options, registry, runtime)

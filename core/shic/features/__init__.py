@@ -1,0 +1,1 @@
+"""Cutting windows, and turning their statistics into feature vectors."""

@@ -1,0 +1,1 @@
+"""The neutral background of a real genome: its fit and its diagnostics."""

@@ -1,0 +1,84 @@
+"""A fit in numbers for `summary.json`, and in words for the user."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from shic.null_model.anchor import Anchored
+from shic.null_model.first_look import FirstLook
+from shic.null_model.options import FitOptions
+from shic.null_model.tuning import Tuned
+from shic.null_model.window import Scale
+from shic.scenarios.imperfections import Imperfections
+from shic.scenarios.priors import Priors
+
+
+def observed_facts(look: FirstLook) -> dict[str, Any]:
+    return {
+        "snps_surveyed": sum(map(len, look.windows)),
+        "diversity": look.differences,
+        "f_is": look.inbreeding.estimate,
+    }
+
+
+def fitted_facts(tuned: Tuned, anchored: Anchored, scale: Scale) -> dict[str, Any]:
+    window = tuned.tiling.window
+    return {
+        "window": window,
+        "theta": scale.theta * window,
+        "rho": scale.rho * window,
+        "natural_units": anchored.natural_units,
+        "reference_size": anchored.size,
+        "spectrum_misfit": tuned.spectrum_misfit,
+    }
+
+
+def describe(
+    options: FitOptions,
+    priors: Priors,
+    imperfections: Imperfections,
+    anchored: Anchored,
+    scale: Scale,
+) -> list[str]:
+    window, rates, size = priors.window, anchored.rates, anchored.size
+    strength, age = priors.selection_coefficient, priors.fixation_time
+    history = (
+        f"Fitted {len(priors.demography)} size histories to the frequency spectrum."
+        if options.demography is None
+        else f"Using the demography '{options.demography.name}'."
+    )
+    notes = [
+        f"{history} A window of {window:,} bases has θ = {scale.theta * window:,.0f} and "
+        f"ρ = {scale.rho * window:,.0f}."
+    ]
+    if anchored.natural_units:
+        notes.append(
+            f"With a long-term size of {size:,.0f}, the mutation rate is {rates.mutation:.2g} and "
+            f"the recombination rate {rates.recombination:.2g}. Sweeps have s from "
+            f"{strength.low:.2g} to {strength.high:.2g}, and ended up to {age.high:,.0f} "
+            "generations ago."
+        )
+    else:
+        notes.append(
+            f"Sweeps have 2Ns from {2 * size * strength.low:,.0f} to "
+            f"{2 * size * strength.high:,.0f}, and ended up to {age.high / (2 * size):.2g} × 2N "
+            "generations ago. Give --mutation-rate for natural units."
+        )
+    mutation, recombination = rates.mutation_variances.sum(), rates.recombination_variances.sum()
+    if mutation or recombination:
+        notes.append(
+            "The genome varies more than constant rates explain, so simulated rates vary too: "
+            f"the standard deviation of the log rate is {mutation**0.5:.2f} for mutation and "
+            f"{recombination**0.5:.2f} for recombination."
+        )
+    if imperfections.background_selection:
+        notes.append(
+            "Simulated windows have random valleys, as from background selection. One takes up to "
+            f"{-math.expm1(-imperfections.background_selection):.0%} of diversity."
+        )
+    if imperfections.mispolarised:
+        notes.append(
+            f"{imperfections.mispolarised:.1%} of simulated SNPs get the wrong ancestral allele."
+        )
+    return notes

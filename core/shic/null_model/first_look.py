@@ -1,0 +1,183 @@
+"""What the data suffer and their spectrum, from a sample of windows."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import attrs
+
+from shic.data.genotypes import Genotypes
+from shic.null_model.assembly import Assembly
+from shic.null_model.cutting import cut_templates, missing_share
+from shic.null_model.dosages import Dosages
+from shic.null_model.inbreeding import Inbreeding, estimate_inbreeding, warn_of_heterozygotes
+from shic.null_model.kinship import warn_of_kinship
+from shic.null_model.outlier import sweep_like_stretch
+from shic.null_model.sampling import thinned
+from shic.null_model.spectrum_fit import SpectrumFit, fit_spectrum
+from shic.null_model.summaries import pairwise_differences
+from shic.null_model.tiling import Stretch, Tiling, accessible_bases
+from shic.null_model.window import probe_tiling
+from shic.scenarios.imperfections import Imperfections
+from shic.utils.errors import ShicError
+from shic.utils.runtime import Runtime, seeded_generator
+
+_FEWEST_CHROMOSOMES, _FEW_CHROMOSOMES = 8, 20
+_FEWEST_SNPS = 100
+_MANY_MISPOLARISED = 0.1
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class FirstLook:
+    tiling: Tiling
+    windows: Sequence[Genotypes]
+    set_aside: Stretch | None
+    """Left out of the background, and of `windows`."""
+    imperfections: Imperfections
+    """Without what depends on the window."""
+    inbreeding: Inbreeding
+    spectrum: SpectrumFit
+    differences: float
+    """Between two chromosomes, per accessible base, as observed."""
+
+    def imperfections_of(self, windows: Sequence[Genotypes], tiling: Tiling) -> Imperfections:
+        """With templates cut from these windows."""
+        return _with_templates(self.imperfections, windows, tiling, self.inbreeding)
+
+
+def take_first_look(
+    assembly: Assembly,
+    polarised: bool,
+    given_inbreeding: float | None,
+    histories: int,
+    runtime: Runtime,
+) -> FirstLook:
+    _require_enough(assembly, runtime)
+    tiling = probe_tiling(assembly)
+    windows = tiling.separate_windows()
+    _require_snps(sum(map(len, windows)))
+    rng = seeded_generator(runtime.seed, "survey", "first look")
+    if set_aside := sweep_like_stretch(tiling, windows, rng):
+        windows = tiling.separate_windows(set_aside)
+        runtime.tell(
+            f"{set_aside.contig.name}:{set_aside.start:,}-{set_aside.end:,} stands out for low "
+            "diversity and high LD, so the neutral background is fitted without it."
+        )
+    inbreeding = _compare_individuals(windows, given_inbreeding, runtime)
+    imperfections = _evident_imperfections(windows, polarised, inbreeding)
+    with_templates = _with_templates(imperfections, windows, tiling, inbreeding)
+    spectrum = fit_spectrum(windows, with_templates, histories, rng)
+    imperfections = attrs.evolve(
+        imperfections,
+        mispolarised=spectrum.mispolarised,
+        min_frequency=spectrum.min_frequency,
+        rare_kept=spectrum.rare_kept,
+    )
+    _tell_of_imperfections(imperfections, runtime)
+    return FirstLook(
+        tiling=tiling,
+        windows=windows,
+        set_aside=set_aside,
+        imperfections=imperfections,
+        inbreeding=inbreeding,
+        spectrum=spectrum,
+        differences=_differences(windows),
+    )
+
+
+def _compare_individuals(
+    windows: Sequence[Genotypes], given: float | None, runtime: Runtime
+) -> Inbreeding:
+    dosages = Dosages.sampled_from(thinned(windows))
+    inbreeding = estimate_inbreeding(dosages)
+    warn_of_heterozygotes(inbreeding, runtime)
+    warn_of_kinship(dosages, inbreeding.simulated, runtime)
+    return inbreeding if given is None else Inbreeding(inbreeding.estimate, given)
+
+
+def _evident_imperfections(
+    windows: Sequence[Genotypes], polarised: bool, inbreeding: Inbreeding
+) -> Imperfections:
+    """Those that can be seen without the spectrum."""
+    samples = windows[0].samples
+    return Imperfections(
+        ploidies=tuple(samples.ploidies.tolist()),
+        phased=samples.phased,
+        pseudo_haploid=any(one.ploidy == 1 and not one.phased for one in samples.individuals),
+        polarised=polarised,
+        missing_rate=min(round(missing_share(windows), 4), 0.99),
+        inbreeding=round(inbreeding.simulated, 3),
+    )
+
+
+def _with_templates(
+    imperfections: Imperfections,
+    windows: Sequence[Genotypes],
+    tiling: Tiling,
+    inbreeding: Inbreeding,
+) -> Imperfections:
+    templates = cut_templates(
+        thinned(windows), tiling.subwindows, tiling.assembly.map_rate, inbreeding.individuals
+    )
+    return attrs.evolve(imperfections, templates=templates, longest_gap=tiling.longest_gap)
+
+
+def _differences(windows: Sequence[Genotypes]) -> float:
+    differences = sum(float(pairwise_differences(one).sum()) for one in windows)
+    return differences / accessible_bases(windows)
+
+
+def _require_enough(assembly: Assembly, runtime: Runtime) -> None:
+    samples = assembly.samples
+    held = f"{len(samples)} sample(s) with {samples.chromosomes} chromosome(s)"
+    if samples.chromosomes < _FEWEST_CHROMOSOMES:
+        raise ShicError(
+            f"Too few samples to scan: {held}. A sweep shows in how chromosomes of one population "
+            f"resemble each other, which takes at least {_FEWEST_CHROMOSOMES}, and better "
+            f"{_FEW_CHROMOSOMES} or more. Add samples, or choose a larger population."
+        )
+    _require_snps(assembly.snps)
+    if samples.chromosomes < _FEW_CHROMOSOMES:
+        runtime.warn(
+            "few_samples", f"With only {held}, expect to find strong, recent sweeps alone."
+        )
+
+
+def _require_snps(snps: int) -> None:
+    if snps < _FEWEST_SNPS:
+        raise ShicError(
+            f"Too few SNPs to scan: {snps:,} vary among the samples in continuous sequence. A scan "
+            "needs thousands. Give a longer region or the whole genome, without thinning."
+        )
+
+
+def _tell_of_imperfections(imperfections: Imperfections, runtime: Runtime) -> None:
+    if imperfections.inbreeding:
+        runtime.tell(
+            f"F_IS is {imperfections.inbreeding:.2f}, so the simulations are inbred alike."
+        )
+    if imperfections.missing_rate:
+        runtime.tell(
+            f"{imperfections.missing_rate:.2%} of calls are missing, and the simulations lose "
+            "calls in the same patterns."
+        )
+    if imperfections.min_frequency or imperfections.rare_kept:
+        floor = f"no minor allele is rarer than {imperfections.min_frequency:.2%}"
+        scarce = (
+            f"too few SNPs have up to {len(imperfections.rare_kept)} copies of the minor allele"
+        )
+        signs = [floor] * bool(imperfections.min_frequency) + [scarce] * bool(
+            imperfections.rare_kept
+        )
+        runtime.warn(
+            "filtered_spectrum",
+            f"Rare variants seem to have been filtered out: {' and '.join(signs)}. The "
+            "simulations are filtered alike, but unfiltered calls would give more power.",
+        )
+    if imperfections.mispolarised > _MANY_MISPOLARISED:
+        runtime.warn(
+            "mispolarised",
+            "High-frequency derived alleles are as common as if "
+            f"{imperfections.mispolarised:.0%} of ancestral alleles were wrong. That is simulated. "
+            "Check their source, or give --folded.",
+        )

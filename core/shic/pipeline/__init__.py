@@ -1,1 +1,0 @@
-"""From priors to features to a trained model."""

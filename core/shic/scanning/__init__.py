@@ -1,0 +1,1 @@
+"""From a real genome and a model to p-values and candidates."""

@@ -1,0 +1,1 @@
+"""What to simulate: demography, selection, priors, and the imperfections of real data."""

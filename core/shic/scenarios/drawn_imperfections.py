@@ -1,0 +1,218 @@
+"""What one simulated replicate suffers."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from shic.data.genetic_map import GeneticMap
+from shic.data.genotypes import Bits, Genotypes, Samples, count_bits, pack_bits
+from shic.data.intervals import Intervals
+from shic.scenarios.background_selection import Valleys
+from shic.scenarios.individuals import made_homozygous, pseudo_haploids, without_phase
+from shic.scenarios.rate_profiles import CELLS, draw_profile
+from shic.scenarios.scenario import Scenario
+from shic.scenarios.templates import FULLY_ACCESSIBLE, Templates
+
+if TYPE_CHECKING:
+    from shic.scenarios.imperfections import Imperfections
+
+RECOMBINATION_SMOOTHNESS = 0.25
+_NO_TEMPLATES = Templates(window=1)
+_MUTATION, _RECOMBINATION, _CALLS, _VALLEYS = range(4)
+
+
+@attrs.frozen
+class DrawnImperfections:
+    """Apply `scenario` before simulating and `genotypes` after. Neither keeps any state."""
+
+    imperfections: Imperfections
+    seed: int
+
+    def scenario(self, scenario: Scenario) -> Scenario:
+        """With effective recombination, and the peak mutation rate, which `genotypes` thins."""
+        imperfections = self.imperfections
+        peak = float(self._mutation_profile().max()) if imperfections.mutation_variation else 1.0
+        peak *= self._valleys().peak if imperfections.background_selection else 1.0
+        if peak != 1:
+            scenario = attrs.evolve(scenario, mutation_rate=scenario.mutation_rate * peak)
+        if imperfections.pseudo_haploid:
+            unseen = imperfections.ploidies_of(scenario.chromosomes).count(1)
+            partners = attrs.evolve(scenario.samples[-1], chromosomes=unseen)
+            scenario = attrs.evolve(scenario, samples=(*scenario.samples, partners))
+        recombination = scenario.recombination
+        if (template := self._template_map(scenario.length)) is not None:
+            recombination = template.scaled(recombination.mean_rate / self._templates.map_rate)
+        if imperfections.recombination_variation:
+            recombination = self._varied(recombination, scenario.length)
+        if imperfections.inbreeding:
+            recombination = recombination.scaled(imperfections.outcrossing)
+        if recombination is scenario.recombination:
+            return scenario
+        return attrs.evolve(scenario, recombination=recombination)
+
+    def genotypes(self, genotypes: Genotypes) -> Genotypes:
+        """Takes a simulator's complete, phased, polarised genotypes, which start at base 0."""
+        imperfections = self.imperfections
+        if imperfections.change_nothing:
+            return genotypes
+        rng = self._stream(_CALLS)
+        samples = self._samples(genotypes.chromosomes)
+        accessible = self._template_mask(genotypes.end)
+        seen = np.flatnonzero(self._seen(rng, genotypes, accessible))
+        positions, alleles = genotypes.positions[seen], genotypes.alleles.take(seen, axis=0)
+        if imperfections.pseudo_haploid:
+            alleles = pseudo_haploids(rng, alleles, samples)
+        if imperfections.inbreeding:
+            chances = self._templates.inbreeding
+            inbred = rng.random(len(samples)) < (
+                imperfections.inbreeding if chances is None else chances
+            )
+            alleles = made_homozygous(alleles, samples, inbred)
+        if share := imperfections.mispolarised if imperfections.polarised else 0.5:
+            alleles = _swapped(alleles, samples, rng.random(len(alleles)) < share)
+        if not samples.phased:
+            alleles = without_phase(alleles, samples)
+        called = self._called(rng, samples, positions, genotypes.end)
+        if called is not None:
+            alleles &= called
+        kept = np.flatnonzero(self._passes_filter(rng, alleles, called, samples))
+        return Genotypes(
+            end=genotypes.end,
+            positions=positions[kept],
+            alleles=alleles.take(kept, axis=0),
+            called=None if called is None else called.take(kept, axis=0),
+            samples=samples,
+            polarised=imperfections.polarised,
+            accessible=self._without_gaps(accessible, positions[kept], genotypes.end),
+            genetic_map=self._template_map(genotypes.end),
+        )
+
+    @property
+    def _templates(self) -> Templates:
+        return self.imperfections.templates or _NO_TEMPLATES
+
+    def _samples(self, simulated: int) -> Samples:
+        imperfections = self.imperfections
+        if imperfections.pseudo_haploid:
+            return Samples.numbered(imperfections.ploidies or (1,) * (simulated // 2), False)
+        return Samples.numbered(imperfections.ploidies_of(simulated), imperfections.phased)
+
+    def _stream(self, purpose: int) -> np.random.Generator:
+        return np.random.default_rng([self.seed, purpose])
+
+    def _tiles(
+        self, track: NDArray[np.generic], length: int
+    ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+        return self._templates.lay_out(track, self.seed % (2 * self._templates.count), length)
+
+    def _template_map(self, length: int) -> GeneticMap | None:
+        if self._templates.recombination is None:
+            return None
+        edges, rates = self._tiles(self._templates.recombination, length)
+        steps = np.diff(edges) * rates * self._templates.map_rate
+        edges, distinct = np.unique(edges, return_index=True)
+        return GeneticMap(edges.astype(np.float64), np.append(0, np.cumsum(steps))[distinct])
+
+    def _template_mask(self, length: int) -> Intervals | None:
+        if self._templates.accessible is None:
+            return None
+        edges, shares = self._tiles(self._templates.accessible, length)
+        bases = np.ceil(np.diff(edges) * shares / FULLY_ACCESSIBLE).astype(np.int64)
+        return Intervals.of(edges[:-1], edges[:-1] + bases)
+
+    def _mutation_profile(self) -> NDArray[np.float64]:
+        imperfections = self.imperfections
+        return draw_profile(
+            self._stream(_MUTATION),
+            imperfections.mutation_variation,
+            imperfections.mutation_smoothness,
+        )
+
+    def _valleys(self) -> Valleys:
+        return Valleys.draw(self._stream(_VALLEYS), self.imperfections.background_selection)
+
+    def _varied(self, recombination: GeneticMap, length: int) -> GeneticMap:
+        variation = self.imperfections.recombination_variation
+        profile = draw_profile(self._stream(_RECOMBINATION), variation, RECOMBINATION_SMOOTHNESS)
+        cells = np.linspace(0, length, CELLS + 1)
+        points = np.union1d(cells, recombination.positions)
+        steps = np.diff(recombination.at(points))
+        steps *= profile[np.searchsorted(cells[1:-1], points[:-1], "right")]
+        return GeneticMap(points, np.append(0, np.cumsum(steps)))
+
+    def _seen(
+        self, rng: np.random.Generator, genotypes: Genotypes, accessible: Intervals | None
+    ) -> NDArray[np.bool_]:
+        """The SNPs that are accessible, arise at the local rate, and outlast linked selection."""
+        positions = genotypes.positions
+        seen = np.ones(len(positions), bool)
+        if accessible is not None:
+            edges = np.column_stack([accessible.starts, accessible.ends]).ravel()
+            seen = _pieces(positions, edges) % 2 == 1
+        cells = positions * CELLS // genotypes.end
+        if self.imperfections.mutation_variation:
+            profile = self._mutation_profile()
+            seen &= rng.random(len(positions)) * profile.max() < profile[cells]
+        if self.imperfections.background_selection:
+            valleys = self._valleys()
+            frequencies = genotypes.allele_counts() / genotypes.chromosomes
+            seen &= rng.random(len(positions)) * valleys.peak < valleys.density(cells, frequencies)
+        return seen
+
+    def _called(
+        self, rng: np.random.Generator, samples: Samples, positions: NDArray[np.int64], length: int
+    ) -> Bits | None:
+        templates = self._templates
+        if templates.missing is not None:
+            edges, rates = self._tiles(templates.missing, length)
+        elif rate := self.imperfections.missing_rate:
+            edges, rates = np.array([0, length]), np.full((1, len(samples)), rate)
+        else:
+            return None
+        from shic.scenarios.missing_calls import draw_called
+
+        effects = templates.site_effects
+        by_site = rates + effects[:, None, None] * (rates * (1 - rates))
+        kinds = _pieces(positions, edges[1:-1])
+        kinds += len(rates) * rng.integers(len(effects), size=len(positions))
+        return draw_called(rng, samples, by_site.reshape(-1, len(samples)), kinds)
+
+    def _passes_filter(
+        self, rng: np.random.Generator, alleles: Bits, called: Bits | None, samples: Samples
+    ) -> NDArray[np.bool_]:
+        imperfections = self.imperfections
+        totals = samples.chromosomes if called is None else count_bits(called)
+        counts = count_bits(alleles)
+        minor = np.minimum(counts, totals - counts)
+        passes = minor >= np.maximum(imperfections.min_frequency * totals - 1e-9, 1)
+        if imperfections.rare_kept:
+            chances = np.array([0, *imperfections.rare_kept, 1]).take(minor, mode="clip")
+            passes &= rng.random(len(minor)) < chances
+        return passes
+
+    def _without_gaps(
+        self, accessible: Intervals | None, positions: NDArray[np.int64], length: int
+    ) -> Intervals | None:
+        if self.imperfections.longest_gap is None:
+            return accessible
+        starts, ends = np.append(0, positions + 1), np.append(positions, length)
+        long = ends - starts >= self.imperfections.longest_gap
+        if not long.any():
+            return accessible
+        whole = Intervals.of(0, length) if accessible is None else accessible
+        return whole.without(Intervals(starts[long], ends[long]))
+
+
+def _pieces(positions: NDArray[np.int64], edges: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The number of edges at or before each position: quick when edges are the fewer."""
+    bounds = np.concatenate([[0], np.searchsorted(positions, edges), [len(positions)]])
+    return np.repeat(np.arange(len(edges) + 1), np.diff(bounds))
+
+
+def _swapped(alleles: Bits, samples: Samples, snps: NDArray[np.bool_]) -> Bits:
+    none_or_all = pack_bits(np.repeat([[False], [True]], samples.chromosomes, axis=1))
+    return alleles ^ none_or_all.take(snps.view(np.uint8), axis=0)

@@ -1,1 +1,0 @@
-"""What a real data set is like, and the priors that fit it."""

@@ -1,0 +1,150 @@
+"""A method: statistics, classes and a classifier."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from shic.plugins.choice import Choice
+from shic.plugins.kinds import Classifier, Component, RegionClass, Statistic
+from shic.plugins.registry import Registry
+from shic.utils.errors import ShicError
+from shic.utils.options import option, parse_options, plain_settings
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class MethodFields:
+    name: str = option(help="The method's name in the results.")
+    classifier: Choice | None = option(None, help="By default, the one of the method's name.")
+    statistics: tuple[Choice, ...] = option((), help="By default, the classifier's own.")
+    without: tuple[str, ...] = option((), help="Statistics to leave out.")
+    classes: tuple[Choice, ...] = option((), help="By default, the classifier's own.")
+    replicates: int | None = option(None, help="Training replicates for each class.", at_least=2)
+
+
+@attrs.frozen(eq=False)
+class MethodChoice:
+    """A method as users write it: a classifier's name, or the keys of `MethodFields`."""
+
+    fields: MethodFields
+
+    @classmethod
+    def from_setting(cls, value: Any, folder: Path = Path()) -> MethodChoice:
+        given = value if isinstance(value, Mapping) else {"name": value}
+        return cls(parse_options(given, MethodFields, folder))
+
+    def as_setting(self) -> Any:
+        return {key: value for key, value in plain_settings(self.fields).items() if value}
+
+    def resolve(self, registry: Registry) -> Method:
+        given = self.fields
+        classifier = registry.get(Classifier, given.classifier or given.name)
+        statistics = [
+            registry.get(Statistic, choice) for choice in given.statistics or classifier.statistics
+        ]
+        for name in given.without:
+            if name not in (one.name for one in statistics):
+                raise ShicError(
+                    f"The method '{given.name}' has no statistic '{name}' to leave out."
+                )
+        classes = [registry.get(RegionClass, one) for one in given.classes or classifier.classes]
+        return Method(
+            name=given.name,
+            classifier=classifier,
+            statistics=tuple(one for one in statistics if one.name not in given.without),
+            classes=tuple(classes),
+            replicates=given.replicates,
+        )
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Method:
+    name: str
+    classifier: Classifier
+    statistics: tuple[Statistic, ...]
+    classes: tuple[RegionClass, ...]
+    replicates: int | None = None
+    """Training replicates for each class, if the user set them for this method."""
+
+    def __attrs_post_init__(self) -> None:
+        if len(self.classes) < 2 or not self.statistics:
+            raise ShicError(
+                f"The method '{self.name}' needs at least two classes, and one statistic that "
+                "suits the data. List more."
+            )
+        _require_distinct(self.classes)
+        _require_distinct(self.statistics)
+
+    def as_setting(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "classifier": Choice.of(self.classifier).as_setting(),
+            "statistics": [Choice.of(one).as_setting() for one in self.statistics],
+            "classes": [Choice.of(one).as_setting() for one in self.classes],
+            "replicates": self.replicates,
+        }
+
+    def replicates_given(self, replicates: int | None) -> int:
+        """For each class: the method's own number, or else a set's, or else the classifier's."""
+        return self.replicates or replicates or self.classifier.replicates
+
+    @property
+    def needs_background(self) -> bool:
+        return any(one.fit_background for one in self.statistics)
+
+    def neutral_class(self) -> RegionClass:
+        for region_class in self.classes:
+            if region_class.is_neutral:
+                return region_class
+        raise ShicError(f"The method '{self.name}' needs a class of the neutral group. Add one.")
+
+    def typical_label(self) -> int:
+        """That of the neutral class, or else the first."""
+        return max(range(len(self.classes)), key=lambda label: self.classes[label].is_neutral)
+
+    def for_data(
+        self, phased: bool, polarised: bool, registry: Registry, tell: Callable[[str], None]
+    ) -> Method:
+        statistics = statistics_for_data(self.statistics, phased, polarised, registry, tell)
+        return attrs.evolve(self, statistics=statistics)
+
+
+def statistics_for_data(
+    statistics: Iterable[Statistic],
+    phased: bool,
+    polarised: bool,
+    registry: Registry,
+    tell: Callable[[str], None],
+) -> tuple[Statistic, ...]:
+    """Swap in the unphased stand-ins, and drop what the data cannot support, saying so."""
+    kept: dict[str, Statistic] = {}
+    swapped, lack_phase, lack_ancestral = [], [], []
+    for statistic in statistics:
+        if statistic.needs_phase and not phased:
+            if statistic.unphased is None:
+                lack_phase.append(statistic.name)
+                continue
+            swapped.append(f"{statistic.unphased} for {statistic.name}")
+            statistic = registry.get(Statistic, statistic.unphased)
+        if statistic.needs_ancestral and not polarised:
+            lack_ancestral.append(statistic.name)
+        else:
+            kept.setdefault(statistic.name, statistic)
+    for names, message in (
+        (swapped, "The data are unphased: using"),
+        (lack_phase, "The data are unphased: dropping"),
+        (lack_ancestral, "Ancestral alleles are unknown: dropping"),
+    ):
+        if names:
+            tell(f"{message} {', '.join(names)}.")
+    return tuple(kept.values())
+
+
+def _require_distinct(components: Iterable[Component]) -> None:
+    for (kind, name), count in Counter((one.kind, one.name) for one in components).items():
+        if count > 1:
+            raise ShicError(f"The {kind} '{name}' is listed {count} times. List it once.")

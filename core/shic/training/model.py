@@ -1,0 +1,157 @@
+"""A trained method, with all that it assumes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from shic.features.feature_set import FeatureSet, Values, is_complete
+from shic.plugins.kinds import Training
+from shic.scenarios.imperfections import Imperfections
+from shic.training.calibration import Calibration, Floats, evidence, p_values
+from shic.training.method import Method
+from shic.training.replicates import Replicates
+from shic.utils.errors import ShicError
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Assumptions:
+    """The data that a model was trained to read."""
+
+    chromosomes: int
+    ploidies: tuple[int, ...]
+    """Sorted. They matter only without phase."""
+    phased: bool
+    polarised: bool
+    snps_per_base: float | None
+    """In a neutral replicate. None if the training files did not say."""
+    natural_units: bool = True
+    """False if nothing fixed the scale of s and of generations."""
+    reference_size: float = 0.0
+    """The N of scaled units."""
+    provenance: str = "from files"
+    """Where the training replicates came from, in words."""
+    simulations: dict[str, Any] = attrs.field(factory=dict)
+    """The priors, imperfections and simulator, as an experiment file gives them."""
+
+    @classmethod
+    def of(cls, chromosomes: int, imperfections: Imperfections, **others: Any) -> Assumptions:
+        return cls(
+            chromosomes=chromosomes,
+            ploidies=tuple(sorted(imperfections.ploidies_of(chromosomes))),
+            phased=imperfections.phased,
+            polarised=imperfections.polarised,
+            **others,
+        )
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Validation:
+    """How a model did on simulations that it was not trained on."""
+
+    labels: NDArray[np.int64]
+    probabilities: Floats
+    null_scores: Floats
+    """Sorted `evidence` of neutral replicates."""
+    neutral_quantiles: Floats
+    """Percentiles 0 to 100 of each plain statistic in a neutral subwindow, or NaN if unknown."""
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Model:
+    method: Method
+    features: FeatureSet
+    assumptions: Assumptions
+    seed: int
+    estimator: Any
+    training_data: Replicates | None = None
+    """Kept only for a classifier that cannot store plain arrays."""
+    calibration: Calibration | None = None
+    validation: Validation | None = None
+
+    @property
+    def has_neutral_reference(self) -> bool:
+        """Whether real statistics can be set beside simulated ones."""
+        return self.validation is not None and bool(
+            np.isfinite(self.validation.neutral_quantiles).any()
+        )
+
+    def can_call(self, raw: Values) -> NDArray[np.bool_]:
+        return can_call(self.method, self.features, raw)
+
+    def inputs(self, raw: Values) -> Values:
+        return classifier_inputs(self.method, self.features, raw)
+
+    def probabilities(self, raw: Values) -> Floats:
+        """A column for each class. A row is NaN where there can be no call."""
+        rows = self.can_call(raw)
+        probabilities = np.full((len(raw), len(self.method.classes)), np.nan)
+        if rows.any():
+            votes = self._votes(raw if rows.all() else raw[rows])
+            probabilities[rows] = self.calibration.apply(votes) if self.calibration else votes
+        return probabilities
+
+    def p_values(self, probabilities: Floats) -> Floats:
+        assert self.validation is not None
+        return p_values(evidence(probabilities, self.method.classes), self.validation.null_scores)
+
+    def parameters(self, raw: Values) -> Mapping[str, Floats]:
+        """Rows of (low, estimate, high) by parameter, if the classifier estimates any."""
+        if not len(raw) or not hasattr(self.estimator, "predict_parameters"):
+            return {}
+        with self.method.classifier.blamed():
+            return self.estimator.predict_parameters(self.inputs(raw))
+
+    def contrast(self, raw: Values, positive: list[int], negative: list[int]) -> Floats | None:
+        """The classifier's own score for two lists of classes, if it has one."""
+        if not hasattr(self.estimator, "contrast"):
+            return None
+        rows, scores = self.can_call(raw), np.full(len(raw), np.nan)
+        if rows.any():
+            with self.method.classifier.blamed():
+                scores[rows] = self.estimator.contrast(self.inputs(raw[rows]), positive, negative)
+        return scores
+
+    def importances(self) -> Mapping[str, float]:
+        found: Sequence[float] = getattr(self.estimator, "feature_importances_", ())
+        return dict(zip(self.features.columns, found, strict=True)) if len(found) else {}
+
+    def _votes(self, raw: Values) -> Floats:
+        classifier, classes = self.method.classifier, len(self.method.classes)
+        inputs = self.inputs(raw)
+        with classifier.blamed():
+            votes = np.asarray(self.estimator.predict_proba(inputs), np.float64)
+        if votes.shape != (len(raw), classes) or not (votes >= 0).all():
+            raise ShicError(
+                f"The classifier '{classifier.name}' must give {classes} probabilities for each "
+                "window, but some are missing, negative or NaN. Mend it, or change its options."
+            )
+        return votes
+
+
+def training_context(method: Method, features: FeatureSet, seed: int, jobs: int) -> Training:
+    return Training(
+        features=features.columns,
+        classes=method.classes,
+        window=features.window,
+        subwindows=features.subwindows,
+        seed=seed % 2**32,
+        jobs=jobs,
+    )
+
+
+def can_call(method: Method, features: FeatureSet, raw: Values) -> NDArray[np.bool_]:
+    if method.classifier.missing_flanks:
+        central = f"_win{features.subwindows // 2}"
+        raw = raw[:, [name.endswith(central) or "_win" not in name for name in features.columns]]
+    return is_complete(raw)
+
+
+def classifier_inputs(method: Method, features: FeatureSet, raw: Values) -> Values:
+    # Training features are stored in single precision, so real ones are rounded alike.
+    single = np.asarray(raw, np.float32)
+    return features.normalised(single) if method.classifier.normalised else single
