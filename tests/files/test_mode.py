@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from shic.files import ReadOptions, read_genome
 from support.vcf_files import (
     assert_same,
     call_texts,
@@ -95,3 +96,18 @@ def test_with_explicit_options_a_window_is_independent_of_the_rest(tmp_path, run
     options = {"phase": phase, "ploidy": "diploid", "folded": True, "end": 1000}
     alone = read(write(tmp_path, rows), runtime, **options)[1]
     assert_same(alone, read(write(tmp_path, rows + rest), runtime, **options)[1])
+
+
+def test_a_subsample_is_as_if_only_those_samples_were_read(tmp_path, runtime, monkeypatch):
+    monkeypatch.setattr("shic.files.contig._CALLS_AT_ONCE", 8000)
+    calls = random_calls(np.random.default_rng(2), 500, 40, missing=0.05)
+    path = write(tmp_path, [call_texts(row) for row in calls])
+    with read_genome(path, ReadOptions(), runtime) as whole:
+        genome = whole.of_individuals(["s7", "s2"])
+        (contig,) = genome.contigs
+        np.testing.assert_array_equal(
+            contig.genotypes(0, 10**6).matrix(), expected(calls[:, [7, 2]])
+        )
+    assert [one.name for one in contig.samples.individuals] == ["s7", "s2"]
+    assert contig.snps == genome.counts["used"] == len(expected(calls[:, [7, 2]]))
+    assert genome.counts["used"] + sum(genome.counts["dropped"].values()) == 500

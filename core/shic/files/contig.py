@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from itertools import pairwise
+
 import attrs
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from shic.data.genetic_map import GeneticMap
-from shic.data.genotypes import Genotypes, Samples
+from shic.data.genotypes import Genotypes, Samples, pack_bits
 from shic.data.intervals import Intervals
 from shic.files.calls import unless_complete
 from shic.files.spans import Span
-from shic.files.spool import StoredArray
+from shic.files.spool import Spool, StoredArray
+from shic.utils.errors import unknown_name
+
+_CALLS_AT_ONCE = 20_000_000
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -58,6 +64,31 @@ class Contig:
             polarised=self.polarised,
             accessible=self.accessible(start, end),
             genetic_map=self.genetic_map,
+        )
+
+    def of_individuals(self, names: Sequence[str], spool: Spool, called_spool: Spool) -> Contig:
+        """These samples, in this order, and the SNPs that vary among them."""
+        places = {one.name: place for place, one in enumerate(self.samples.individuals)}
+        for name in names:
+            if name not in places:
+                raise unknown_name("sample", name, places)
+        chosen = [places[name] for name in names]
+        step = max(1, _CALLS_AT_ONCE // self.samples.chromosomes)
+        edges = [0, *self._positions.mapped()[step::step].tolist(), Span.OPEN_END]
+        offsets, positions = (spool.size, called_spool.size), []
+        for start, end in pairwise(edges):
+            part = self.genotypes(start, end).of_individuals(chosen).segregating()
+            positions.append(part.positions)
+            spool.write(part.alleles.tobytes())
+            if self._called is not None:
+                called_spool.write(pack_bits(part.matrix() >= 0).tobytes())
+        rows = np.uint64, (sum(map(len, positions)), part.alleles.shape[1])
+        return attrs.evolve(
+            self,
+            samples=part.samples,
+            alleles=StoredArray(spool.path, offsets[0], *rows),
+            called=self._called and StoredArray(called_spool.path, offsets[1], *rows),
+            positions=spool.store_array(np.concatenate(positions)),
         )
 
     def accessible(self, start: int, end: int) -> Intervals:

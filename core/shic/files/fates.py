@@ -29,7 +29,7 @@ class Fate(IntEnum):
     OTHER_ANCESTRAL = 13
 
 
-_REASONS = {
+REASONS = {
     Fate.INVARIANT: "not variable in the samples",
     Fate.NOT_A_SNP: "not a SNP",
     Fate.FAILED_FILTER: "failed a filter",
@@ -60,8 +60,8 @@ _ADVICE = {
 
 
 def dropped_by_reason(counts: NDArray[np.int64]) -> dict[str, int]:
-    commonest_first = sorted(_REASONS, key=lambda fate: -counts[fate])
-    return {_REASONS[fate]: int(counts[fate]) for fate in commonest_first if counts[fate]}
+    commonest_first = sorted(REASONS, key=lambda fate: -counts[fate])
+    return {REASONS[fate]: int(counts[fate]) for fate in commonest_first if counts[fate]}
 
 
 def listed_reasons(dropped: dict[str, int]) -> str:
@@ -97,5 +97,5 @@ def check_dropped(counts: NDArray[np.int64], runtime: Runtime) -> None:
             runtime.warn(
                 f"dropped_{fate.name.lower()}",
                 f"{counts[fate]:,} records ({counts[fate] / total:.0%} of those otherwise usable) "
-                f"were dropped for this reason: {_REASONS[fate]}. {advice}",
+                f"were dropped for this reason: {REASONS[fate]}. {advice}",
             )

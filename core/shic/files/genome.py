@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
@@ -15,7 +15,14 @@ import numpy as np
 
 from shic.files.calls import Tally
 from shic.files.contig import Contig
-from shic.files.fates import Fate, check_dropped, dropped_by_reason, listed_reasons, require_snps
+from shic.files.fates import (
+    REASONS,
+    Fate,
+    check_dropped,
+    dropped_by_reason,
+    listed_reasons,
+    require_snps,
+)
 from shic.files.gather import Gatherer, Piece, extent
 from shic.files.mode import Mode, describe
 from shic.files.options import ReadOptions
@@ -43,6 +50,22 @@ class Genome:
     mode: str
     counts: dict[str, Any]
     """The `records` read, the SNPs `used`, and the others by the reason they were `dropped`."""
+    _scratch: Path
+
+    def of_individuals(self, names: Sequence[str]) -> Genome:
+        """These samples, in this order, and the SNPs that vary among them. Closes with `self`."""
+        folder = Path(tempfile.mkdtemp(dir=self._scratch))
+        with Spool(folder / "contigs") as spool, Spool(folder / "called") as called_spool:
+            contigs = tuple(one.of_individuals(names, spool, called_spool) for one in self.contigs)
+        used = sum(contig.snps for contig in contigs)
+        dropped = Counter(self.counts["dropped"])
+        dropped += Counter({REASONS[Fate.INVARIANT]: self.counts["used"] - used})
+        return attrs.evolve(
+            self,
+            contigs=contigs,
+            mode=describe((contig.name, contig.samples, contig.snps) for contig in contigs),
+            counts=self.counts | {"used": used, "dropped": dict(dropped.most_common())},
+        )
 
 
 @contextmanager
@@ -105,7 +128,7 @@ def _read(
     built = list(chain.from_iterable(done))
     for path in spent:
         path.unlink()
-    return _genome(vcf.path, built, builder.all_sites, options, runtime)
+    return _genome(vcf.path, folder, built, builder.all_sites, options, runtime)
 
 
 def _grouped_for_tasks(pieces: Mapping[str, list[Piece]]) -> list[list[str]]:
@@ -118,6 +141,7 @@ def _grouped_for_tasks(pieces: Mapping[str, list[Piece]]) -> list[list[str]]:
 
 def _genome(
     path: Path,
+    folder: Path,
     built: list[Built],
     all_sites: bool,
     options: ReadOptions,
@@ -138,6 +162,7 @@ def _genome(
             "used": int(counts[Fate.SNP]),
             "dropped": dropped_by_reason(counts),
         },
+        scratch=folder,
     )
     _tell(genome, options, runtime)
     return genome
