@@ -7,13 +7,13 @@ from shic import Sample, ShicError
 from shic.files import (
     Column,
     Span,
-    cells,
     read_bed,
     read_genes,
     read_genetic_map,
     read_individuals,
     read_table,
 )
+from shic.files.tables import cells
 
 COLUMNS = Column("name"), Column("position", int, ("pos",)), Column("rate", float)
 
@@ -143,7 +143,7 @@ def test_bad_regions(text):
 
 
 def test_a_map_may_be_named_from_the_catalogue(monkeypatch, tmp_path):
-    monkeypatch.setattr("shic.files.maps.catalogue_maps", lambda name: {"2": name})
+    monkeypatch.setattr("shic.files.tables.maps.catalogue_maps", lambda name: {"2": name})
     assert read_genetic_map(tmp_path / "HomSap/HapMapII").find("chr2") == "HomSap/HapMapII"
 
 

@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 
 from shic.data.genetic_map import GeneticMap
 from shic.data.intervals import Intervals
-from shic.files.bed import rows_by_contig
 from shic.files.calls import Calls, first_bits, in_one, on_both
 from shic.files.snps import Request, Snps, contigs_of, extent_of, is_transversion, require_contigs
 from shic.files.spans import ByContig, Span
 from shic.files.streams import damaged, first_bytes, open_bytes
-from shic.files.tables import Column, read_table
+from shic.files.tables.bed import rows_by_contig
+from shic.files.tables.text_table import Column, read_table
 from shic.utils.errors import ShicError
 
 _SUFFIXES = (".geno", ".tgeno", ".eigenstratgeno", ".packedancestrymapgeno"), (".snp",), (".ind",)

@@ -26,13 +26,13 @@ from shic.files.fates import (
 from shic.files.gather import Gatherer, Piece, extent
 from shic.files.mode import Mode, describe
 from shic.files.options import ReadOptions
-from shic.files.panels import choose_samples
 from shic.files.records import Decoder
 from shic.files.side_files import SideFiles
 from shic.files.sites import Built, ContigBuilder, Draft
 from shic.files.spans import Span
 from shic.files.spool import Spool
 from shic.files.streams import expecting_text
+from shic.files.tables.panels import choose_samples
 from shic.files.vcf import VcfFile
 from shic.utils.runtime import Runtime
 

@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 
 from shic.data.genetic_map import GeneticMap
 from shic.data.intervals import Intervals
-from shic.files.bed import read_bed_intervals
 from shic.files.fasta import BASES_AT_ONCE, Fasta, agreed_bases, is_fasta
-from shic.files.maps import read_genetic_map
 from shic.files.options import ReadOptions
 from shic.files.spans import ByContig, Span, some_of
 from shic.files.spool import Spool, StoredArray
+from shic.files.tables.bed import read_bed_intervals
+from shic.files.tables.maps import read_genetic_map
 from shic.utils.errors import ShicError
 from shic.utils.runtime import Runtime
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from shic.commands.scan_options import StatsOptions
 from shic.features.feature_set import FeatureSet, Values
-from shic.files.fvec import fvec_table
+from shic.files.tables.fvec import fvec_table
 from shic.plugins.defaults import DEFAULTS
 from shic.plugins.kinds import Classifier, Statistic
 from shic.plugins.registry import Registry

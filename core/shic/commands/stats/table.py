@@ -15,8 +15,8 @@ from shic.commands.scan_options import StatsOptions
 from shic.commands.stats.genome import of_genome
 from shic.commands.stats.rows import Rows
 from shic.commands.stats.simulations import of_simulations
-from shic.files.fvec import FVEC_DIGITS
 from shic.files.ms import is_ms_file
+from shic.files.tables.fvec import FVEC_DIGITS
 from shic.plugins.registry import Registry
 from shic.utils.errors import ShicError
 from shic.utils.outputs import Table, staged_file, table_rows, write_rows

@@ -13,8 +13,15 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from shic.files.cells import LINES_AT_ONCE, TEXT, Line, find_separator, read_cells, split_line
 from shic.files.streams import open_text
+from shic.files.tables.cells import (
+    LINES_AT_ONCE,
+    TEXT,
+    Line,
+    find_separator,
+    read_cells,
+    split_line,
+)
 from shic.utils.errors import ShicError
 
 _LINES_SAMPLED = 50

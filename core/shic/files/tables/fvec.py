@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from shic.files.tables import TextTable, read_table
+from shic.files.tables.text_table import TextTable, read_table
 from shic.utils.errors import ShicError
 from shic.utils.outputs import Table, staged_file, write_table
 

@@ -11,9 +11,9 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from shic.files.bed import read_bed, rows_by_contig
 from shic.files.spans import ByContig, Span
 from shic.files.streams import first_bytes, open_text
+from shic.files.tables.bed import read_bed, rows_by_contig
 from shic.utils.errors import ShicError
 
 _FEATURE = r'"?([^#\t"][^\t"]*)"?\t[^\t]*\t"?([^\t"]+)"?\t"?(\d+)"?\t"?(\d+)"?(?:\t[^\t]*){3}\t(.*)'

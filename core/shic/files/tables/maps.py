@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from shic.data.genetic_map import GeneticMap
-from shic.files.bed import CHROM_HEADINGS, rows_by_contig
 from shic.files.spans import ByContig
-from shic.files.tables import Column, read_table
+from shic.files.tables.bed import CHROM_HEADINGS, rows_by_contig
+from shic.files.tables.text_table import Column, read_table
 from shic.scenarios.catalogue import catalogue_maps, is_catalogue_name
 from shic.utils.errors import ShicError
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from shic.data.intervals import Intervals
 from shic.files.spans import ByContig, Span, contig_key
-from shic.files.tables import Column, TextTable, read_table
+from shic.files.tables.text_table import Column, TextTable, read_table
 
 CHROM_HEADINGS = ("chrom", "chr", "contig", "scaffold", "seqid", "seqnames", "chromosome name")
 

@@ -10,7 +10,7 @@ import attrs
 
 from shic.data.genotypes import Sample
 from shic.files.spans import some_of
-from shic.files.tables import Column, TextTable, heading_key, read_table
+from shic.files.tables.text_table import Column, TextTable, heading_key, read_table
 from shic.utils.errors import ShicError, unknown_name
 from shic.utils.runtime import Runtime
 

@@ -1,0 +1,1 @@
+"""Text tables: one reader, and the formats that are built on it."""
