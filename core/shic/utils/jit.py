@@ -1,7 +1,6 @@
 """Numba's options, set in one place, and the bit operations that kernels share."""
 
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numba
@@ -12,9 +11,12 @@ def kernel(function: Any = None, **options: Any) -> Any:
     """`numba.njit`, cached on disk. Use bare, or with further Numba options."""
     if function is None:
         return partial(kernel, **options)
-    # Numba refuses to cache code that is in no file, as at a prompt or on a cluster's worker.
-    defaults = {"cache": Path(function.__code__.co_filename).is_file(), "error_model": "numpy"}
-    return numba.njit(**defaults | options)(function)
+    options = {"error_model": "numpy"} | options
+    try:
+        return numba.njit(**{"cache": True} | options)(function)
+    except RuntimeError:
+        # The code is in no file, as at a prompt, or there is nowhere to write.
+        return numba.njit(**options)(function)
 
 
 @intrinsic
