@@ -4,13 +4,14 @@ from pathlib import Path
 from typing import Any
 
 from shic.commands.common import common_options, own_keywords, warn_of_broken_plugins
+from shic.commands.output_folder import output_folder
 from shic.commands.results import Findings, Results, publish
 from shic.plugins.choice import Choice
 from shic.plugins.kinds import Inference, InferenceContext, InferenceModel
 from shic.plugins.registry import Registry
 from shic.training.batches import KeptBatches
-from shic.training.cache import Cache, cache_until_finished
-from shic.utils.outputs import staged_folder, write_json, write_table
+from shic.training.cache import Cache
+from shic.utils.outputs import write_json, write_table
 from shic.utils.runtime import Runtime
 
 _DIGITS = 15
@@ -23,8 +24,7 @@ def infer(name: str, output: str | Path, /, **options: Any) -> Results:
     model = registry.get(InferenceModel, Choice(name, own_keywords(options)))
     with (
         Runtime(common) as runtime,
-        cache_until_finished(Path(output)) as cache,
-        staged_folder(Path(output)) as folder,
+        output_folder(Path(output), model.settings, runtime) as (folder, cache),
     ):
         warn_of_broken_plugins(registry, runtime)
         findings = infer_into(folder, model, registry, runtime, cache)

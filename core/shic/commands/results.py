@@ -8,8 +8,9 @@ from typing import Any
 
 import attrs
 
+from shic.commands.output_folder import SUMMARY
 from shic.utils.options import plain_settings
-from shic.utils.outputs import write_json
+from shic.utils.outputs import files_in, write_json
 from shic.utils.page import ReportSection
 from shic.utils.runtime import Runtime
 
@@ -47,12 +48,13 @@ def publish(folder: Path, title: str, findings: Sequence[Findings], runtime: Run
         "notes": runtime.notes,
         "warnings": plain_settings(runtime.warnings),
     }
-    write_json(folder / "summary.json", summary)
     sections = [section for part in findings for section in part.sections]
     if runtime.notes:
         sections.append(ReportSection("What was found and chosen", runtime.notes))
     headlines = [part.headline for part in findings]
     write_report(folder, title, headlines, sections, runtime)
+    summary["files"] = sorted([*files_in(folder), SUMMARY])
+    write_json(folder / SUMMARY, summary)
     return Results("\n".join(headlines), summary)
 
 

@@ -11,6 +11,7 @@ import attrs
 from shic.commands.common import split_options, warn_of_broken_plugins
 from shic.commands.experiment import study_into
 from shic.commands.infer import infer_into
+from shic.commands.output_folder import output_folder, set_aside
 from shic.commands.results import Findings, Results, publish, versions
 from shic.commands.run_options import ExperimentOptions
 from shic.commands.scan_options import ScanOptions
@@ -23,10 +24,10 @@ from shic.experiments.sets import Resources, SimulatedSet
 from shic.experiments.settings import blamed_on, standardised
 from shic.experiments.shipped import experiment_file
 from shic.experiments.trials import Trial
-from shic.training.cache import Cache, cache_until_finished
+from shic.training.cache import Cache
 from shic.utils.errors import ShicError
 from shic.utils.options import parse_options, plain_settings
-from shic.utils.outputs import staged_folder
+from shic.utils.outputs import is_same_file
 from shic.utils.runtime import Runtime
 from shic.utils.yaml_file import read_yaml, yaml_text
 
@@ -51,7 +52,11 @@ def run(experiment: str | Path, output: str | Path, **options: Any) -> Results:
         provenance = Provenance.of(given.document, settings, used, versions())
         cache = Cache(chosen.cache or output / "cache")
         resources = Resources(cache, runtime, given.fields.min_accessible)
-        with cache_until_finished(output) as private, staged_folder(output) as folder:
+        # An earlier run's record gives way to this one's, and is set aside if they differ.
+        repeats_in_place = is_same_file(given.path, [output / _RESOLVED])
+        own_file = None if repeats_in_place else given.path
+        inputs = own_file, scan, design, given.inferences
+        with output_folder(output, inputs, runtime) as (folder, private):
             findings = [
                 infer_into(folder, one, given.registry, runtime, cache) for one in given.inferences
             ]
@@ -62,6 +67,8 @@ def run(experiment: str | Path, output: str | Path, **options: Any) -> Results:
             if design and design.test_sets:
                 findings.append(study_into(folder, given.fields, design, resources))
             record = _record(folder, output, given, settings, provenance, runtime)
+            if repeats_in_place and given.path.read_bytes() != (folder / _RESOLVED).read_bytes():
+                set_aside(output, [_RESOLVED], runtime)
             findings[-1] = attrs.evolve(findings[-1], summary={**findings[-1].summary, **record})
             return publish(folder, f"Experiment {given.path.stem}", findings, runtime)
 

@@ -27,6 +27,7 @@ class Demography:
     """With times in generations."""
     generation_time: float | None = None
     """Years in a generation, if the source gave its times in years."""
+    path: Path | None = None
 
     @classmethod
     def from_setting(cls, value: Any, folder: Path = Path()) -> Demography:
@@ -46,7 +47,7 @@ class Demography:
                 f"{unknown_name('demography', name, built_in)} Or name a Demes file, or a "
                 "stdpopsim model such as HomSap/OutOfAfrica_3G09."
             )
-        return cls._of(path.stem, _resolve(read_yaml(path), str(path)))
+        return attrs.evolve(cls._of(path.stem, _resolve(read_yaml(path), str(path))), path=path)
 
     @classmethod
     def _of(cls, name: str, graph: demes.Graph) -> Demography:

@@ -6,7 +6,7 @@ A type with its own notation defines `from_setting(value, folder)` and `as_setti
 import re
 import types
 import typing
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal, TypeVar
@@ -93,6 +93,19 @@ def plain_settings(value: Any) -> Any:
     if hasattr(value, "tolist"):
         return value.tolist()
     return str(value.resolve()) if isinstance(value, Path) else value
+
+
+def paths_in(value: Any) -> Iterator[Path]:
+    """The files that options name."""
+    if isinstance(value, Path):
+        yield value
+    elif isinstance(value, Mapping):
+        yield from paths_in(list(value.values()))
+    elif attrs.has(type(value)):
+        yield from paths_in(attrs.astuple(value, recurse=False))
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from paths_in(item)
 
 
 def standard_key(key: object) -> str:

@@ -5,20 +5,26 @@ import json
 import math
 import os
 import platform
+import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from shic.utils.options import plain_settings
 
 Table = Mapping[str, Any]
 """Column name to that column's values."""
 
+FORMULA = re.compile(r"'*\s*[=+@-](?![\d.]*$)")
+"""The start of text that a spreadsheet would run. In a table it gets an apostrophe before it."""
+
 _ROWS_AT_ONCE = 1000
+_MOST_LINKS = 40
+_TRACKS = (".bed", ".bedgraph")
 
 
 @contextmanager
@@ -31,11 +37,18 @@ def staged_folder(folder: Path) -> Iterator[Path]:
             shutil.rmtree(earlier, ignore_errors=True)
     with tempfile.TemporaryDirectory(prefix=f"{prefix}{os.getpid()}-", dir=folder) as scratch:
         yield Path(scratch)
-        for written in sorted(Path(scratch).rglob("*")):
-            if written.is_file():
-                target = folder / written.relative_to(scratch)
-                target.parent.mkdir(parents=True, exist_ok=True)
-                written.replace(target)
+        for name in files_in(Path(scratch)):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            Path(scratch, name).replace(folder / name)
+
+
+def files_in(folder: Path) -> list[str]:
+    return sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
+
+
+def is_same_file(path: Path, others: Iterable[Path]) -> bool:
+    """Whether it exists as one of them, under any name or link."""
+    return path.exists() and any(other.exists() and path.samefile(other) for other in others)
 
 
 def _has_ended(process: str) -> bool:
@@ -50,7 +63,7 @@ def _has_ended(process: str) -> bool:
 @contextmanager
 def staged_file(path: Path) -> Iterator[Path]:
     """A scratch path that becomes `path` only if the block succeeds."""
-    if path.exists() and not path.is_file() and not path.is_dir():
+    if _descriptor(path) or (path.exists() and not path.is_file() and not path.is_dir()):
         yield path  # A pipe or device must be written to, never replaced.
         return
     target = path.resolve()
@@ -58,18 +71,38 @@ def staged_file(path: Path) -> Iterator[Path]:
         yield scratch / target.name
 
 
-def cell_text(value: Any, digits: int = 6) -> str:
+def open_output(path: Path, mode: str, **settings: Any) -> IO[Any]:
+    """Opening /dev/stdout anew would empty the file that the shell has sent it to."""
+    descriptor = _descriptor(path)
+    return open(descriptor or path, mode, closefd=not descriptor, **settings)
+
+
+def _descriptor(path: Path) -> int | None:
+    """The number of the open stream that a path such as /dev/stdout or /dev/fd/3 stands for."""
+    for _ in range(_MOST_LINKS):
+        if path.name.isdecimal() and is_same_file(path.parent, [Path("/dev/fd")]):
+            return int(path.name)
+        if not path.is_symlink():
+            break
+        path = path.parent / path.readlink()
+    return None
+
+
+def cell_text(value: Any, digits: int = 6, escapes: bool = False) -> str:
     if isinstance(value, float):
         return "NA" if math.isnan(value) else "%.*g" % (digits, value)  # noqa: UP031  It is faster.
+    if escapes and isinstance(value, str) and FORMULA.match(value):
+        return f"'{value}"
     if hasattr(value, "item"):
         return cell_text(value.item(), digits)
     return "NA" if value is None else str(value)
 
 
 def write_rows(path: Path, rows: Iterable[Iterable[Any]], digits: int = 6) -> None:
-    with path.open("w", encoding="utf-8", newline="") as stream:
+    escapes = path.suffix.lower() not in _TRACKS
+    with open_output(path, "w", encoding="utf-8", newline="") as stream:
         writer = csv.writer(stream, delimiter="\t", lineterminator="\n")
-        writer.writerows([cell_text(value, digits) for value in row] for row in rows)
+        writer.writerows([cell_text(value, digits, escapes) for value in row] for row in rows)
 
 
 def write_table(path: Path, table: Table, digits: int = 6) -> None:
