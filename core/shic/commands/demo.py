@@ -7,6 +7,7 @@ import attrs
 import numpy as np
 
 from shic.commands.common import common_options
+from shic.commands.output_folder import set_aside
 from shic.commands.results import Results
 from shic.commands.scan import scan
 from shic.data.genotypes import Genotypes, Samples
@@ -17,7 +18,7 @@ from shic.plugins.registry import Registry
 from shic.scenarios.priors import Priors
 from shic.scenarios.scenario import Sweep
 from shic.utils.outputs import staged_file
-from shic.utils.runtime import seeded_generator
+from shic.utils.runtime import Runtime, seeded_generator
 
 _INDIVIDUALS = 25
 _CONTIG_LENGTH = 4_400_000
@@ -34,6 +35,8 @@ def demo(output: str | Path = "shic-demo", **options: Any) -> Results:
     vcf = Path(output) / "genome.vcf.gz"
     with staged_file(vcf) as path:
         write_vcf(path, {name: _simulate_contig(name, simulator, rng) for name in names})
+        if vcf.is_file() and vcf.read_bytes() != path.read_bytes():
+            set_aside(vcf.parent, [vcf.name], Runtime(common))
     results = scan(vcf, output, replicates=_REPLICATES, **options)
     planted = f"A sweep with s = {_SWEEP.s} was planted at {_SWEPT_CONTIG}:{_SWEEP.position:,}."
     return attrs.evolve(results, headline=f"{planted}\n{results.headline}")

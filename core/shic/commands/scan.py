@@ -10,6 +10,7 @@ import attrs
 
 from shic.commands import saved_models, scan_models
 from shic.commands.common import split_options, warn_of_broken_plugins
+from shic.commands.output_folder import output_folder
 from shic.commands.results import Findings, Results, publish
 from shic.commands.scan_models import TrainingPlan
 from shic.commands.scan_options import ScanOptions
@@ -21,11 +22,10 @@ from shic.scanning.diagnostics import diagnose
 from shic.scanning.tiling import measure_contigs, tile_contigs
 from shic.scanning.windows import Calls, call_windows, require_callable_windows
 from shic.scenarios.priors import divisible_window
-from shic.training.cache import Cache, cache_until_finished
+from shic.training.cache import Cache
 from shic.training.model import Model
 from shic.training.model_file import load_model, save_model
 from shic.utils.errors import ShicError
-from shic.utils.outputs import staged_folder
 from shic.utils.runtime import Runtime
 
 
@@ -35,8 +35,7 @@ def scan(vcf: str | Path, output: str | Path, **options: Any) -> Results:
     registry = Registry(common.plugin)
     with (
         Runtime(common) as runtime,
-        cache_until_finished(Path(output)) as cache,
-        staged_folder(Path(output)) as folder,
+        output_folder(Path(output), chosen, runtime) as (folder, cache),
     ):
         warn_of_broken_plugins(registry, runtime)
         findings = scan_into(folder, chosen, registry, runtime, cache, cache.folder)

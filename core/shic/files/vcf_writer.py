@@ -10,7 +10,7 @@ import numpy as np
 
 from shic.data.genotypes import Genotypes
 from shic.utils.errors import ShicError
-from shic.utils.outputs import staged_file
+from shic.utils.outputs import open_output, staged_file
 
 _CALLS_AT_ONCE = 4_000_000
 _FIXED_COLUMNS = ("#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT")
@@ -20,7 +20,11 @@ def write_vcf(path: Path, contigs: Mapping[str, Genotypes]) -> None:
     """Gzipped if the name ends in .gz. Of SNPs that share a base, only the first is written."""
     with staged_file(Path(path)) as scratch:
         zipped = Path(path).suffix == ".gz"
-        with gzip.GzipFile(scratch, "wb", 3, mtime=0) if zipped else scratch.open("wb") as stream:
+        with (
+            gzip.GzipFile(scratch, "wb", 3, mtime=0)
+            if zipped
+            else open_output(scratch, "wb") as stream
+        ):
             stream.writelines(_pieces(contigs))
 
 

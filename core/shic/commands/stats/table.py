@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from shic.commands.common import split_options, warn_of_broken_plugins
+from shic.commands.output_folder import refuse_to_replace_input
 from shic.commands.scan_options import StatsOptions
 from shic.commands.stats.genome import of_genome
 from shic.commands.stats.rows import Rows
@@ -44,11 +45,10 @@ def _is_fvec(output: Path) -> bool:
     return output.suffix.lower() == ".fvec"
 
 
-def _check_output(output: Path, options: StatsOptions) -> None:
+def _check_output(output: Path, options: StatsOptions, plugins: tuple[Path, ...]) -> None:
     if _is_fvec(output) and options.raw:
         raise ShicError("A .fvec file holds normalised features. Write raw values to a .tsv file.")
-    if output.resolve() == options.source.resolve():
-        raise ShicError("The output would replace the input. Give it another name.")
+    refuse_to_replace_input(output, (options, plugins))
     if output.is_dir():
         raise ShicError(f"{output} is a folder. Name the table to write, such as stats.tsv.")
 
@@ -67,7 +67,7 @@ def _computed(
 ) -> Generator[Rows]:
     options, common = split_options({"source": source, **keywords}, StatsOptions)
     if output is not None:
-        _check_output(Path(output), options)
+        _check_output(Path(output), options, common.plugin)
     registry = Registry(common.plugin)
     compute = of_simulations if is_ms_file(options.source) else of_genome
     with Runtime(common) as runtime:
