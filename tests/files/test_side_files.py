@@ -5,6 +5,7 @@ import gzip
 import pytest
 
 from shic.files import fasta, read_masks
+from shic.files.tables.panels import choose_samples
 from support.vcf_files import codes, inaccessible, read, record, refusal, save
 
 
@@ -30,6 +31,9 @@ def file(tmp_path):
     [
         ">chr2 a > b\nPPNLH\nZ0QPP\n>3\nPPPPPPPPPP\n",
         ">1\nNNNN\n>2\r\nacNn nnNN GT\r\n\r\n>3\r\nACGTRYACGT",
+        "2 0 2 CALLABLE\n2 2 5 NO_COVERAGE\n2 5 8 REF_N\n2 8 10 CALLABLE\n3 0 10 CALLABLE\n",
+        "@HD\tVN:1.6\n@SQ\tSN:2\n2\t1\t2\t+\t.\n2\t9\t10\t+\t.\n3\t1\t10\t-\ta\n",
+        ">2\rPPNNNNNNPP\r>3\rPPPPPPPPPP",
         "track name=x\nchr2\t0\t2\n2\t8\t10\n3\t0\t10\n",
     ],
 )
@@ -113,6 +117,9 @@ PANEL = "sample\tpop\tsuper_pop\ns3\tCEU\tEUR\ns0\tCEU\tEUR\ns1\tGBR\tEUR\ns2\tY
         (PANEL, "ceu,YRI", "s0 s2 s3"),
         (PANEL, "EUR", "s0 s1 s3"),
         (PANEL + "s9\tCEU\tEUR\n", "CEU", "s0 s3"),
+        ("s0 CEU\ns1 ceu\ns2 CEU\n", "CEU", "s0 s2"),
+        ("s0 M CEU\ns1 F CEU\ns2 F CEU\n", None, "s0 s1 s2"),
+        ("mother,sample\ns1,s0\ns2,s3\n", None, "s0 s3"),
         ("CEU;s0\nCEU;s1\nYRI;s2\n", "CEU", "s0 s1"),
     ],
 )
@@ -130,8 +137,41 @@ def test_choosing_samples(vcf, file, runtime, text, population, names):
         (PANEL, "CUE", "Unknown population 'CUE'"),
         (PANEL, None, "3 populations"),
         (PANEL + "s9\tCHB\tEAS\n", "CHB", "none of the samples of 'CHB'"),
+        ("s0 A B\ns1 B A\ns2 B A\n", "A", "different samples in the columns 2 and 3"),
+        ("s0 EUR CEU\ns1 EUR GBR\ns2 EUR GBR\n", None, "2 populations (CEU, GBR)"),
+        ("s0 CEU\ns1 ceu\n", "Ceu", "has CEU and ceu"),
+        ("s0\ns 1\n", None, "line 2: Unknown sample 's 1'"),
         ("s0\ns1\n", "CEU", "names no populations"),
     ],
 )
 def test_bad_choices_of_samples(vcf, file, runtime, text, population, message):
     assert message in refusal(vcf, runtime, samples=file("panel", text), population=population)
+
+
+@pytest.mark.parametrize("name", ["Total", "ID", "#7", "#a", "my sample", "a,b", "population"])
+@pytest.mark.parametrize(("header", "row"), [("", "{}"), ("", "{}\t1"), ("ID\tpop\n", "{}\tA")])
+def test_no_sample_vanishes_for_its_name(file, runtime, name, header, row):
+    for names in ([name, "s0", "s1"], ["s0", name, "s1"], ["s0", "s1", name]):
+        path = file("panel", header + "\n".join(map(row.format, [*names, "#s2"])))
+        assert choose_samples(path, None, [*names, "s2"], runtime) == names
+
+
+def test_an_exclusion_with_states_leaves_out_those_that_fail(vcf, file, runtime):
+    path = file("a.bed", "2 0 3 CALLABLE\n2 3 5 LOW_COVERAGE\n2 5 9 CALLABLE\n")
+    assert inaccessible(read(vcf, runtime, exclude=path)[1], 8) == [4, 5]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("2 0 3 0\n2 3 9 14\n", "states or depths (0, 14)"),
+        ("2 0 3 0:1\n2 3 9 4:100\n", "states or depths"),
+        ("2 0 3 CALLABLE\n2 4 9 ODD\n", "states or depths"),
+        ("2 0 1 good\n2 1 2 bad\n2 2 3 good\n2 3 9 bad\n", "states or depths"),
+        ("2 0 3 NO_COVERAGE\n", "give it as --exclude"),
+        ("2 2 2\n2 4 4\n", "Every row"),
+        (">2\nPPPPP\n>2\nPPPPP\n", "two sequences named 2"),
+    ],
+)
+def test_a_mask_of_unknown_meaning_is_refused(vcf, file, runtime, text, message):
+    assert message in refusal(vcf, runtime, mask=(file("mask", text),))

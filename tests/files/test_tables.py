@@ -1,5 +1,8 @@
 """Text files as people save them."""
 
+import csv
+import io
+
 import numpy as np
 import pytest
 
@@ -13,7 +16,7 @@ from shic.files import (
     read_individuals,
     read_table,
 )
-from shic.files.tables import cells
+from shic.utils.outputs import write_table
 
 COLUMNS = Column("name"), Column("position", int, ("pos",)), Column("rate", float)
 
@@ -58,6 +61,8 @@ def test_forms_of_one_table(file, text):
         ("a;1.000;1\nb;2;3\n", "decimal or a thousands mark"),
         ("a\t1 kb\t5 cM\nb\t3\t2\n", "line 1: '1 kb' is not a number"),
         ("just some words\n", "expected the columns name, position, rate"),
+        ('a,1,2\nb,3,4,"two\nlines"\nc,5,6\n', "line 2: a quote is not closed"),
+        ("name,pos,rate,rate\na,1,2,3\n", "two different columns headed 'rate'"),
         ("\n\n", "no rows"),
         ("a\0\t\0", "not UTF-8"),
     ],
@@ -154,16 +159,31 @@ def test_a_long_table_keeps_its_line_numbers_and_late_columns(file):
         table["rate"]
 
 
-@pytest.mark.parametrize("separator", ["\t", ",", " "])
-def test_splitting_many_lines_at_once_gives_the_cells_of_each(separator):
+@pytest.mark.parametrize("separator", ["\t", ",", ";"])
+def test_cells_are_those_that_the_csv_module_wrote(file, separator):
     rng = np.random.default_rng(5)
-    words = ["a", "12", "", " b", "c d", '"e"', "f\xa0", separator.join("gh")]
-    for _ in range(500):
-        drawn = rng.choice(words, (3, 3), p=[0.44, 0.44, *[0.02] * 6]).tolist()
-        lines = [separator.join(row[: 2 if rng.random() < 0.1 else 3]) for row in drawn]
-        texts, _ = cells.read_cells(enumerate(lines), separator, 3)
-        each = [cells.split_line(line, separator, 3) for line in lines]
-        assert texts.tolist() == [row + [""] * (max(map(len, each)) - len(row)) for row in each]
+    words = ["a", "12", "", "c d", '"e"', 'f"', "NA", "é", separator.join("gh")]
+    rows = [[f"r{n}", "1", "2", *rng.choice(words, rng.integers(4)).tolist()] for n in range(300)]
+    stream = io.StringIO()
+    csv.writer(stream, delimiter=separator).writerows(rows)
+    table = read_table(file(stream.getvalue()), COLUMNS)
+    assert table.rows == [row + [""] * (6 - len(row)) for row in rows]
+
+
+def test_escaped_text_reads_back(tmp_path):
+    names = ["=1+1", "'=1+1", "'tis", "@a", "-b"]
+    write_table(tmp_path / "a.tsv", {"name": names, "=b": names})
+    table = read_table(tmp_path / "a.tsv", (Column("name"),))
+    assert table["name"] == names and table.header == ["name", "=b"]
+
+
+@pytest.mark.parametrize("name", ["Total", "ID", "#7", "my sample", "name"])
+@pytest.mark.parametrize("header", ["", "id\tpop\tage\n"])
+def test_no_individual_vanishes_for_its_name(file, name, header):
+    for names in ([name, "a", "b"], ["a", "b", name]):
+        rows = "".join(f"{one}\tEF\t3\n" for one in names)
+        read = read_individuals(file(f"{header}{rows}#c\tEF\t3\nTotal\t\t9\n"))
+        assert [one.name for one in read] == names
 
 
 @pytest.mark.parametrize("label", ["Total", "TOTAL:", '"Grand Total"'])

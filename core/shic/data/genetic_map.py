@@ -19,6 +19,16 @@ class GeneticMap:
         """`rate` crossovers per base per generation, from 0 to `length`."""
         return cls(np.array([0.0, length]), np.array([0.0, rate * length]))
 
+    @classmethod
+    def of_rates(cls, starts: ArrayLike, ends: ArrayLike, rates: ArrayLike) -> GeneticMap:
+        """From ordered intervals. A gap is unknown, not cold, so it gets the mean rate."""
+        positions = np.union1d(starts, ends).astype(np.float64)
+        filled = np.full(
+            len(positions) - 1, np.average(np.asarray(rates), weights=np.subtract(ends, starts))
+        )
+        filled[positions.searchsorted(starts)] = rates
+        return cls(positions, np.append(0, np.cumsum(filled * np.diff(positions))))
+
     @property
     def total(self) -> float:
         return float(self.morgans[-1] - self.morgans[0])

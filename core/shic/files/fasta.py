@@ -35,7 +35,7 @@ class Fasta:
 
     def __init__(self, path: Path, wanted: Iterable[str] | None = None) -> None:
         self.path = path
-        self.names: list[str] = []
+        self.names: dict[str, None] = {}
         """Every sequence met, wanted or not."""
         self.lengths: ByContig[int] = ByContig()
         self._wanted = None if wanted is None else set(map(contig_key, wanted))
@@ -78,23 +78,28 @@ class Fasta:
             self.lengths[name] += len(letters)
 
     def _pieces(self) -> Iterator[tuple[str, bytes]]:
+        name = ""
         with open_bytes(self.path) as stream:
             while chunk := stream.read(BASES_AT_ONCE) + stream.readline(_LONGEST_HEADER):
-                at = 0
+                chunk, at = chunk.replace(b"\r", b"\n"), 0
                 while at < len(chunk):
                     header = _find(chunk, b">", at)
-                    if self.names:
-                        yield self.names[-1], chunk[at:header]
+                    if name:
+                        yield name, chunk[at:header]
                     at = _find(chunk, b"\n", header)
                     if header < len(chunk):
-                        self.names.append(self._name(chunk[header + 1 : at]))
+                        name = self._name(chunk[header + 1 : at])
+                        self.names[name] = None
 
     def _name(self, header: bytes) -> str:
         words = header.decode(errors="replace").split()
         if not words:
             raise ShicError(f"{self.path} has a sequence with no name. Name each after its contig.")
         ancestor = _ENSEMBL_ANCESTOR.match(words[0])
-        return ancestor[1] if ancestor else words[0]
+        name = ancestor[1] if ancestor else words[0]
+        if name in self.names:
+            raise ShicError(f"{self.path} has two sequences named {name}. Keep one of them.")
+        return name
 
 
 def agreed_bases(

@@ -76,7 +76,9 @@ class SideFiles:
         self._options, self._runtime = options, runtime
         self._fasta_masks = [path for path in options.mask if is_fasta(path)]
         self._masks = {p: read_bed_intervals(p) for p in options.mask if p not in self._fasta_masks}
-        self._excluded = read_bed_intervals(options.exclude) if options.exclude else ByContig()
+        self._excluded = (
+            read_bed_intervals(options.exclude, excluding=True) if options.exclude else ByContig()
+        )
         self._maps = read_genetic_map(options.map) if options.map else ByContig()
         given = options.outgroup if options.ancestral is None else (options.ancestral,)
         self.ancestral_paths = () if options.folded else given

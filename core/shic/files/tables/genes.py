@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
+from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
 from urllib.parse import unquote
@@ -11,13 +13,18 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from shic.files.spans import ByContig, Span
+from shic.files.spans import ByContig, Span, some_of
 from shic.files.streams import first_bytes, open_text
 from shic.files.tables.bed import read_bed, rows_by_contig
+from shic.files.tables.text_table import heading_key
 from shic.utils.errors import ShicError
 
-_FEATURE = r'"?([^#\t"][^\t"]*)"?\t[^\t]*\t"?([^\t"]+)"?\t"?(\d+)"?\t"?(\d+)"?(?:\t[^\t]*){3}\t(.*)'
-_ATTRIBUTE = re.compile(r'(\w+)(?:=|\s+)"*([^;"]*)')
+_PLACE = r'"?(\d{1,15})(?:\.0+)?"?'
+_FEATURE = (
+    rf'"?([^#\t"][^\t"]*)"?\t[^\t]*\t"?([^\t"]+)"?\t{_PLACE}\t{_PLACE}(?:\t[^\t]*){{3}}\t(.*)'
+)
+# GFF's key=value, or GTF's key "value", in which a semicolon may be quoted.
+_ATTRIBUTE = re.compile(r'(?:^|;)\s*([^\s=;"]+)(?:=|\s+)(?:"([^"]*)"|([^;]*))')
 _NAME_KEYS = ("gene_name", "Name", "gene", "gene_symbol", "gene_id", "ID", "Parent")
 
 
@@ -25,6 +32,14 @@ _NAME_KEYS = ("gene_name", "Name", "gene", "gene_symbol", "gene_id", "ID", "Pare
 class Genes:
     contigs: ByContig[tuple[NDArray[np.int64], NDArray[np.int64], list[str]]]
     """Each contig's starts, ends and names, in order of start."""
+
+    def require_any_of(self, contigs: Collection[str]) -> None:
+        """Genes under other contigs' names would be silently absent from every candidate."""
+        if all(self.contigs.find(name) is None for name in contigs):
+            raise ShicError(
+                f"The genes are on {some_of(self.contigs)}, and the genotypes on "
+                f"{some_of(contigs)}. Give the genes of this assembly, or rename the contigs."
+            )
 
     def overlapping(self, chrom: str, start: int, end: int) -> list[str]:
         found = self.contigs.find(chrom)
@@ -38,7 +53,7 @@ class Genes:
 
 def read_genes(path: Path) -> Genes:
     opening = first_bytes(path, 100_000).decode(errors="replace")
-    is_gff = opening.startswith("##gff") or re.search(f"(?m)^{_FEATURE}", opening)
+    is_gff = re.search(f'(?m)^##gff|^{_FEATURE}|[,;]"?(gene_id "|ID=)', opening)
     genes = sorted(_read_gff(path) if is_gff else read_bed(path), key=lambda gene: gene.start)
     starts = np.array([gene.start for gene in genes], np.int64)
     ends = np.array([gene.end for gene in genes], np.int64)
@@ -57,21 +72,24 @@ def _read_gff(path: Path) -> list[Span]:
     extents: dict[tuple[str, str], Span] = {}
     feature = re.compile(_FEATURE)
     with open_text(path) as stream:
-        lines = takewhile(lambda line: not line.startswith("##FASTA"), stream)
+        lines = takewhile(lambda line: not line.startswith(("##FASTA", ">")), stream)
         for number, line in enumerate(lines, 1):
             match = feature.match(line)
             if match is None:
-                if (genes or extents) and line.strip() and not line.startswith("#"):
+                is_title = not (genes or extents or re.search(r"\t\d+\t", line))
+                if not is_title and line.strip('\t\n "')[:1] not in ("", "#"):
                     raise ShicError(
                         f"{path}, line {number}: expected the nine tab-separated columns of GFF "
                         "or GTF. Correct the line, or give the genes as BED."
                     )
                 continue
             chrom, kind, first, last, attributes = match.groups()
-            is_gene = kind.lower().endswith("gene")
+            if int(first) > int(last):
+                raise ShicError(f"{path}, line {number}: it ends before it starts. Correct it.")
+            is_gene = _is_gene(kind)
             if not is_gene and (genes or kind in ("region", "chromosome", "contig", "scaffold")):
                 continue
-            span = Span(chrom.strip(), int(first) - 1, int(last), _gene_name(attributes))
+            span = Span(unquote(chrom.strip()), int(first) - 1, int(last), _gene_name(attributes))
             if is_gene:
                 genes.append(span)
                 continue
@@ -84,6 +102,13 @@ def _read_gff(path: Path) -> list[Span]:
     return genes or list(extents.values())
 
 
+@lru_cache(maxsize=256)
+def _is_gene(kind: str) -> bool:
+    return heading_key(kind).endswith("gene")
+
+
 def _gene_name(attributes: str) -> str:
-    values = dict(_ATTRIBUTE.findall(attributes))
+    if (attributes := attributes.strip()).startswith('"'):  # A spreadsheet quotes the whole cell.
+        attributes = attributes[1:-1].replace('""', '"')
+    values = {key: quoted or bare for key, quoted, bare in _ATTRIBUTE.findall(attributes)}
     return next((unquote(values[key].strip()) for key in _NAME_KEYS if values.get(key)), "")

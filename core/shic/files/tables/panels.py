@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Container, Sequence
+from itertools import takewhile
 from pathlib import Path
 
 import attrs
 
 from shic.data.genotypes import Sample
 from shic.files.spans import some_of
-from shic.files.tables.text_table import Column, TextTable, heading_key, read_table
+from shic.files.tables.text_table import Column, TextTable, heading_key, read_table, spelling_key
 from shic.utils.errors import ShicError, unknown_name
 from shic.utils.runtime import Runtime
 
@@ -30,6 +32,7 @@ _INDIVIDUALS = (
     Column("ploidy", required=False),
     Column("phased", aliases=("phase",), required=False),
 )
+_SEXES = {"", "m", "f", "u", "male", "female", "unknown", "na"}
 _UNSTATED = ("", "na", "auto")
 _PLOIDIES = {"1": 1, "10": 1, "haploid": 1, "pseudohaploid": 1, "2": 2, "20": 2, "diploid": 2}
 _PHASES = {
@@ -38,17 +41,24 @@ _PHASES = {
 }
 
 
+class _NumberedNames:
+    def __contains__(self, name: object) -> bool:
+        return re.fullmatch(r"#\d+", str(name)) is not None
+
+
 def choose_samples(
     path: Path, population: str | None, present: Sequence[str], runtime: Runtime
 ) -> list[str]:
     """The samples of `present`, in its order, that the list or panel asks for."""
-    table = read_table(path, _PANEL)
     known = set(present)
-    spellings = {name.casefold(): name for name in present}
+    table = read_table(path, _PANEL, known)
+    spellings = {spelling_key(name): name for name in present}
 
     def spelt(place: int) -> list[str]:
         cells = table.cells(place)
-        return [cell if cell in known else spellings.get(cell.casefold(), cell) for cell in cells]
+        return [
+            cell if cell in known else spellings.get(spelling_key(cell), cell) for cell in cells
+        ]
 
     if len(table) == 1 and len(known.intersection(table.rows[0])) > 1:
         table = attrs.evolve(table, texts=table.texts.T, lines=table.lines.repeat(table.width))
@@ -58,13 +68,16 @@ def choose_samples(
             f"None of the samples in {path} ({some_of(table.cells(0))}) is in the VCF, which "
             f"has {some_of(present)}. Spell them as the VCF does."
         )
-    name_place = matches.index(max(matches))
+    headed = _PANEL[0].places_in(table.header)
+    name_place = max(range(table.width), key=lambda i: (i in headed and matches[i] > 0, matches[i]))
     names = spelt(name_place)
     if population is not None:
-        rows = _rows_of_populations(table, name_place, population)
+        rows = _rows_of_populations(table, name_place, population, runtime)
     else:
-        # A title has spaces, and a sample's name has none.
-        rows = [row for row, name in enumerate(names) if name in known or " " not in name]
+        titles = list(takewhile(lambda name: name not in known and " " in name, names))
+        if titles:
+            runtime.tell(f"In {path.name}, '{titles[0]}' is taken as a title and not as a sample.")
+        rows = list(range(len(titles), len(names)))
         _require_one_population(table, name_place, [row for row in rows if names[row] in known])
     absent = [row for row in rows if names[row] not in known]
     if absent and table.width == 1:
@@ -83,12 +96,13 @@ def choose_samples(
     return [name for name in present if name in chosen]
 
 
-def read_individuals(path: Path) -> tuple[Sample, ...]:
+def read_individuals(path: Path, names: Container[str] = ()) -> tuple[Sample, ...]:
     """Individuals with their populations and ages. Ploidy is 0 where the table does not say.
 
-    `phased` is False only where the table forbids phase, or says pseudo-haploid.
+    `phased` is False only where the table forbids phase, or says pseudo-haploid. `names` are
+    those of the genotypes, which tell a sample called #a from a row that is commented out.
     """
-    table = read_table(path, _INDIVIDUALS)
+    table = read_table(path, _INDIVIDUALS, names or _NumberedNames())
     _refuse_ages_in_years(table)
     ages, ploidies, phases = table.get("age", 0.0), table.get("ploidy", ""), table.get("phased", "")
     ancient = {group for group, age in zip(table["population"], ages, strict=True) if age > 0}
@@ -124,41 +138,75 @@ def _refuse_ages_in_years(table: TextTable) -> None:
             )
 
 
-def _population_place(table: TextTable, name_place: int) -> int:
-    if table.header and "population" in table:
-        return table.places["population"][1]
-    return 0 if name_place else 1
+def _label_places(table: TextTable, name_place: int) -> list[int]:
+    """The columns that hold populations, by their headings or else by their look."""
+    others = [place for place in range(table.width) if place != name_place]
+    if table.header:
+        headings = dict(enumerate(map(heading_key, table.header)))
+        keys = set(map(heading_key, ("population", *_POPULATION_HEADINGS)))
+        if headed := [place for place in others if headings.get(place) in keys]:
+            return headed
+        return [i for i in others if re.search("pop|group|cluster", headings.get(i, ""))]
+    labels = {place: set(map(heading_key, table.cells(place))) for place in others}
+    return [
+        place
+        for place in others
+        if not labels[place] <= _SEXES
+        and (place == others[0] or re.search("[a-z]", max(labels[place])))
+    ]
 
 
-def _rows_of_populations(table: TextTable, name_place: int, populations: str) -> list[int]:
-    """Look in the population column first, then in others, such as the super-population."""
-    main = _population_place(table, name_place)
-    if not any(table.cells(main)):
+def _rows_of_populations(
+    table: TextTable, name_place: int, populations: str, runtime: Runtime
+) -> list[int]:
+    """Any column may hold the label, such as that of the super-population."""
+    columns = {place: table.cells(place) for place in range(table.width) if place != name_place}
+    labels = {cell for cells in columns.values() for cell in cells} - {""}
+    if not labels:
         raise ShicError(f"{table.path} names no populations. Add them as its second column.")
-    places = [main, *(i for i in range(table.width) if i != name_place)]
-    whole_name = populations in table.cells(main)
     rows: set[int] = set()
-    for wanted in [populations] if whole_name else map(str.strip, populations.split(",")):
-        key = wanted.casefold()
-        found = (
-            [row for row, cell in enumerate(table.cells(place)) if cell.casefold() == key]
-            for place in places
-        )
-        members = next(filter(None, found), None)
-        if members is None:
-            raise unknown_name("population", wanted, sorted(set(table.cells(main)) - {""}))
-        rows.update(members)
+    asked = [populations] if populations in labels else list(map(str.strip, populations.split(",")))
+    for wanted in asked:
+        alike = sorted(label for label in labels if spelling_key(label) == spelling_key(wanted))
+        if not alike:
+            shown = (_label_places(table, name_place) or list(columns))[0]
+            raise unknown_name("population", wanted, sorted(set(columns[shown]) - {""}))
+        if wanted not in alike and len(alike) > 1:
+            raise ShicError(f"{table.path} has {' and '.join(alike)}. Name one in its own case.")
+        label = wanted if wanted in alike else alike[0]
+        similar = {one for one in labels if heading_key(one) == heading_key(label)}
+        if left_out := sorted(similar - {label, *asked}):
+            runtime.warn(
+                "similar_labels",
+                f"{table.path.name} also has the label {some_of(left_out)}, whose samples are not "
+                f"used. If that is {label}, spell them alike.",
+            )
+        rows.update(_rows_labelled(table, columns, label))
     return sorted(rows)
 
 
-def _require_one_population(table: TextTable, name_place: int, rows: list[int]) -> None:
-    if table.header and "population" not in table:
-        return
-    cells = table.cells(_population_place(table, name_place))
-    populations = sorted({cells[row] for row in rows} - {""})
-    if 1 < len(populations) < len(rows):
+def _rows_labelled(table: TextTable, columns: dict[int, list[str]], label: str) -> list[int]:
+    found = {
+        place: [row for row, cell in enumerate(cells) if cell == label]
+        for place, cells in columns.items()
+        if label in cells
+    }
+    first, *others = found.values()
+    if any(other != first for other in others):
+        names = (table.header[i] if i < len(table.header) else str(i + 1) for i in found)
         raise ShicError(
-            f"{table.path} puts the VCF's samples in {len(populations)} populations "
-            f"({some_of(populations)}). Choose one with --population, or pool several by "
-            "joining their names with commas."
+            f"In {table.path}, '{label}' labels different samples in the columns "
+            f"{' and '.join(names)}. Remove the column that is not meant."
         )
+    return first
+
+
+def _require_one_population(table: TextTable, name_place: int, rows: list[int]) -> None:
+    for cells in map(table.cells, _label_places(table, name_place)):
+        populations = sorted({cells[row] for row in rows} - {""})
+        if 1 < len(populations) < len(rows):
+            raise ShicError(
+                f"{table.path} puts the VCF's samples in {len(populations)} populations "
+                f"({some_of(populations)}). Choose one with --population, or pool several by "
+                "joining their names with commas."
+            )

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
@@ -14,26 +15,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shic.files.streams import open_text
-from shic.files.tables.cells import (
-    LINES_AT_ONCE,
-    TEXT,
-    Line,
-    find_separator,
-    read_cells,
-    split_line,
-)
+from shic.files.tables.cells import NOT_DATA, ONE_COLUMN, TEXT, Dialect, Line, is_data, not_text
 from shic.utils.errors import ShicError
 
+_OPENING_LINES = 2000
 _LINES_SAMPLED = 50
 _MOST_TITLE_ROWS = 30
-_NOT_DATA = re.compile(
-    r"""\"?(
-        \#(?![A-Z]+(/0)?[!?]|N/A\b)  # A comment. A spreadsheet's #REF! is a faulty cell.
-        | track\s+\w+= | track\W*$ | browser\s  # For a genome browser.
-        | sep=.$ | (?i:(grand\ )?totals?):?"?[\s,;|]  # From a spreadsheet.
-    )""",
-    re.VERBOSE,
-)
 _EMPTY = re.compile(r"[\s,;\"\x1a]*$")
 _ABSENT = {"", ".", "na", "nan", "n/a", "#n/a"}
 
@@ -48,10 +35,13 @@ class Column:
     usually_whole: bool = False
     """Then 1.550 is ambiguous, and 1,550 is not."""
 
-    def place_in(self, header: Sequence[str]) -> int | None:
+    def places_in(self, header: Sequence[str]) -> list[int]:
+        """Those headed by its very name or, failing that, by the first spelling that any is."""
         headings = [heading_key(cell) for cell in header]
         keys = (heading_key(name) for name in (self.name, *self.aliases))
-        return next((headings.index(key) for key in keys if key in headings), None)
+        key = next((key for key in keys if key in headings), None)
+        places = [place for place, heading in enumerate(headings) if heading == key]
+        return [place for place in places if header[place] == self.name] or places
 
 
 @attrs.frozen
@@ -102,6 +92,12 @@ class TextTable:
         """A column as an array, which takes far less memory than a list. Empty if it is absent."""
         column, place = self.places.get(name, (Column(name, required=False), self.width))
         cells = self._column(place)
+        for other in column.places_in(self.header)[1:]:
+            if (self._column(other) != cells).any():
+                raise ShicError(
+                    f"{self.path} has two different columns headed '{self.header[other]}'. "
+                    "Rename or remove one."
+                )
         if column.required and (empty := cells == "").any():
             raise self.error(empty.argmax(), f"there is no {name}. Add it, or remove the row.")
         return cells
@@ -152,83 +148,112 @@ class TextTable:
 
 
 def heading_key(heading: str) -> str:
-    return re.sub(r"[\W_]", "", heading.lower())
+    return re.sub(r"[\W_]", "", spelling_key(heading))
 
 
-def read_table(path: Path, columns: Sequence[Column] = ()) -> TextTable:
+def spelling_key(text: str) -> str:
+    """What a word's spellings share, in any case and however its accents are encoded."""
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def read_table(path: Path, columns: Sequence[Column] = (), names: Container[str] = ()) -> TextTable:
     """Find `columns` by their headings or, in a file without any, by their order.
 
-    With no `columns`, the first full row is the header.
+    With no `columns`, the first full row is the header. A row with one of `names` is never taken
+    for a title, a comment or a total.
     """
     width = max((i + 1 for i, column in enumerate(columns) if column.required), default=1)
     with open_text(path) as stream:
-        numbered = (
-            (n, line.strip("\n")) for n, line in enumerate(stream, 1) if not _EMPTY.match(line)
-        )
-        opening = list(islice(numbered, LINES_AT_ONCE))
-        if opening and "\0" in opening[0][1]:
-            raise ShicError(f"{path} is not UTF-8 text. Save it as CSV or tab-separated UTF-8.")
-        data = [line for _, line in opening if not _NOT_DATA.match(line)]
-        if not data:
-            raise ShicError(f"{path} has no rows. Check that it is the right file.")
-        separator = find_separator(data[-_LINES_SAMPLED:], width)
-        header, places, first_line = _find_header(path, opening, separator, columns, width)
+        numbered = _numbered(stream)
+        opening = list(islice(numbered, _OPENING_LINES))
+        data, last_comment, dialect = _first_look(path, opening, width, names)
+        header, header_line = _named_header(data, last_comment, dialect, columns, names)
+        if not header:
+            first = _first_full_row(path, data, dialect, columns, names)
+            header = [] if columns else dialect.split(first[1])
+            header_line = first[0] if header else first[0] - 1
         body = (
-            (number, line)
-            for number, line in chain(opening, numbered)
-            if number >= first_line and not _NOT_DATA.match(line)
+            line
+            for line in chain(opening, numbered)
+            if line[0] > header_line and (not NOT_DATA.match(line[1]) or is_data(line[1], names))
         )
-        texts, lines = read_cells(body, separator, width)
-    if not header:
-        places = {
-            column.name: (column, i)
-            for i, column in enumerate(columns[: max(texts.shape[1], width)])
-        }
+        texts, lines = dialect.read(path, body)
+    if header:
+        places = {one.name: (one, found[0]) for one in columns if (found := one.places_in(header))}
+    else:
+        places = {one.name: (one, i) for i, one in enumerate(columns[: max(texts.shape[1], width)])}
     return TextTable(path, header, texts, lines, places)
 
 
-def _find_header(
-    path: Path, opening: list[Line], separator: str | None, columns: Sequence[Column], width: int
-) -> tuple[list[str], dict[str, tuple[Column, int]], int]:
-    """The header if any, the columns that it names, and the line at which the data may begin."""
-    data = [(number, line) for number, line in opening if not _NOT_DATA.match(line)]
-    last_comment = [line for line in opening if line[0] < data[0][0]][-1:]
-    for number, line in [*data[:_MOST_TITLE_ROWS], *last_comment]:
-        for header in (split_line(line, separator), line.split()):
-            if places := _places_by_heading(header, columns, alone=separator is None):
-                return header, places, number + 1
-    rows = [split_line(line, separator, width) for _, line in data]
-    first = _first_full_row(rows, columns, width)
-    if first is None:
-        expected = ", ".join(column.name for column in columns if column.required)
-        raise ShicError(
-            f"{path}, line {data[0][0]}: expected the columns {expected}, but found "
-            f"'{data[0][1][:80]}'. Put them in that order, or name them in a header."
-        )
-    return ([], {}, data[first][0]) if columns else (rows[first], {}, data[first][0] + 1)
+def peek_table(
+    path: Path, layouts: Iterable[Sequence[Column]], width: int
+) -> tuple[Sequence[Column], list[list[str]]]:
+    """The first of `layouts` that a header names, if any, and some rows of `width` or more."""
+    with open_text(path) as stream:
+        opening = list(islice(_numbered(stream), _OPENING_LINES))
+    data, comments, dialect = _first_look(path, opening, width, ())
+    headed = (one for one in layouts if _named_header(data, comments, dialect, one, ())[0])
+    return next(headed, ()), [dialect.split(line) for _, line in data[-_LINES_SAMPLED:]]
 
 
-def _places_by_heading(
-    header: list[str], columns: Sequence[Column], alone: bool
-) -> dict[str, tuple[Column, int]]:
-    found = {column: column.place_in(header) for column in columns}
-    if any(column.required and place is None for column, place in found.items()):
-        return {}
-    if alone and len(header) > 1:
-        return {}
-    return {column.name: (column, place) for column, place in found.items() if place is not None}
+def _numbered(lines: Iterable[str]) -> Iterator[Line]:
+    return ((n, line.strip("\n")) for n, line in enumerate(lines, 1) if not _EMPTY.match(line))
 
 
-def _first_full_row(rows: list[list[str]], columns: Sequence[Column], width: int) -> int | None:
+def _first_look(
+    path: Path, opening: list[Line], width: int, names: Container[str]
+) -> tuple[list[Line], list[Line], Dialect]:
+    """The lines that may be data, the comment just before them, and how they are divided."""
+    if any("\0" in line for _, line in opening):
+        raise not_text(path)
+    data = [(number, line) for number, line in opening if is_data(line, names)]
+    if not data:
+        raise ShicError(f"{path} has no rows. Check that it is the right file.")
+    dialect = Dialect.of([line for _, line in data[-_LINES_SAMPLED:]], width, names)
+    return data, [line for line in opening if line[0] < data[0][0]][-1:], dialect
+
+
+def _named_header(
+    data: list[Line],
+    comments: list[Line],
+    dialect: Dialect,
+    columns: Sequence[Column],
+    names: Container[str],
+) -> tuple[list[str], int]:
+    """The row that names the required columns, and its line. It comes before any of `names`."""
+    for candidates in (data[:_MOST_TITLE_ROWS], comments):
+        for number, line in candidates:
+            cells = dialect.split(line)
+            has_name = any(cell in names for cell in cells)
+            for header in [cells] if dialect.separator == ONE_COLUMN else [cells, line.split()]:
+                found = [column for column in columns if column.places_in(header)]
+                is_whole = all(column in found for column in columns if column.required)
+                # A sample may be called ID, but then its population is not called Population.
+                if is_whole and len(found) > has_name:
+                    return header, number
+            if has_name:
+                break
+    return [], 0
+
+
+def _first_full_row(
+    path: Path, data: list[Line], dialect: Dialect, columns: Sequence[Column], names: Container[str]
+) -> Line:
     """Skip titles, and a header with unfamiliar names, but never a row that has numbers."""
     numeric = [i for i, column in enumerate(columns) if column.kind is not str and column.required]
+    width = dialect.width
     if not columns:
-        widths = [len(row) for row in rows[-_LINES_SAMPLED:]]
+        widths = [len(dialect.split(line)) for _, line in data[-_LINES_SAMPLED:]]
         width = min(max(set(widths), key=lambda n: (widths.count(n), n)), 3)
-    for index, row in enumerate(rows[:_MOST_TITLE_ROWS]):
+    for line in data[:_MOST_TITLE_ROWS]:
+        row = dialect.split(line[1])
         if any(i < len(row) and re.match(r"-?\.?\d", row[i]) for i in numeric):
-            if len(row) >= width or index == len(rows) - 1 or " " not in row[0]:
-                return index
-        elif len(row) >= width and not numeric:
-            return index
-    return None
+            if len(row) >= width or line == data[-1] or " " not in row[0]:
+                return line
+        elif (len(row) >= width and not numeric) or any(cell in names for cell in row):
+            return line
+    expected = ", ".join(column.name for column in columns if column.required)
+    raise ShicError(
+        f"{path}, line {data[0][0]}: expected the columns {expected}, but found "
+        f"'{data[0][1][:80]}'. Put them in that order, or name them in a header."
+    )
