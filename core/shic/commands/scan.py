@@ -15,7 +15,7 @@ from shic.commands.results import Findings, Results, publish
 from shic.commands.scan_models import TrainingPlan
 from shic.commands.scan_options import ScanOptions
 from shic.commands.scan_results import write_experiment, write_results
-from shic.files import Contig, Genome, read_genes, read_genome
+from shic.files import Contig, Genes, Genome, read_genes, read_genome
 from shic.null_model.fit import Fit
 from shic.plugins.registry import Registry
 from shic.scanning.diagnostics import diagnose
@@ -57,6 +57,7 @@ def scan_into(
         model = load_model(options.model, registry, runtime.jobs)
         reading = saved_models.reading_for(model, options)
         with read_genome(options.vcf, reading, runtime, keep_in) as genome:
+            _match(genes, genome)
             groups = [_call(genome, _fitting_contigs(genome, model, runtime), model, runtime)]
             return write_results(folder, genome, groups, None, genes, options, runtime)
     plan = scan_models.plan_training(options, registry, plan)
@@ -64,12 +65,18 @@ def scan_into(
         window = divisible_window(options.fitting.window, options.fitting.subwindows, runtime.tell)
         options = attrs.evolve(options, fitting=attrs.evolve(options.fitting, window=window))
     with read_genome(options.vcf, options.reading, runtime, keep_in) as genome:
+        _match(genes, genome)
         trained = _train(genome, options, plan, registry, cache, runtime)
         groups = [_call(genome, contigs, model, runtime) for contigs, model, _ in trained]
         for number, calls in enumerate(groups, start=1):
             save_model(calls.model, folder / f"model{f'-{number}' if number > 1 else ''}.shic")
         write_experiment(folder, groups[0].model, plan, options, runtime)
         return write_results(folder, genome, groups, trained[0][2], genes, options, runtime)
+
+
+def _match(genes: Genes | None, genome: Genome) -> None:
+    if genes:
+        genes.require_any_of([contig.name for contig in genome.contigs])
 
 
 def _train(
