@@ -60,7 +60,7 @@ class StatsOptions:
     )
     length: int | None = option(
         None,
-        help="The bases that an ms replicate spans. [default: the window]",
+        help="The bases that an ms replicate spans. [default: --window if given, or the file's]",
         at_least=1,
         at_most=limits.MAX_WINDOW,
     )

@@ -9,7 +9,7 @@ from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,8 @@ _BUFFER_BYTES = 2**18
 _MISSING_LETTERS = b"N?.-"
 _CUT_OFF = "The file may be cut off: simulate it again."
 _FIRST_POINT = re.compile(rb"\s+0\.(\d{1,15})")
+_COUNT = re.compile(r"[0-9]{1,15}(\.0*)?|[0-9](\.[0-9]+)?[eE]\+?[01]?[0-9]")
+_NOTE = re.compile(rb"[A-Za-z]{1,20}:")
 _REPLICATE_START = re.compile(rb"(?m)^(//|segsites:)")
 
 
@@ -34,7 +36,7 @@ def is_ms_file(path: Path) -> bool:
 
 def read_ms(path: Path, length: int) -> Iterator[Genotypes]:
     """Each replicate, as phased haploids on `length` bases, placed by diploSHIC's rule."""
-    chromosomes, promised = _announced(path)
+    chromosomes, promised, _ = announced(path)
     count = 0
     for count, lines in enumerate(_replicates(path), 1):
         try:
@@ -51,7 +53,7 @@ def read_ms(path: Path, length: int) -> Iterator[Genotypes]:
 
 def expected_replicates(path: Path) -> int:
     """As the first line says, or else by counting. Files joined end to end hold more."""
-    return _announced(path)[1] or sum(1 for _ in _replicates(path))
+    return announced(path).replicates or sum(1 for _ in _replicates(path))
 
 
 def ms_header(command: str, seeds: Iterable[int]) -> str:
@@ -102,12 +104,33 @@ def _by_chromosome(bits: Bits, chromosomes: int) -> NDArray[np.uint8]:
     return flags.reshape(-1, len(bits))[:chromosomes]
 
 
-def _announced(path: Path) -> tuple[int, int]:
-    """The chromosomes and replicates in the command on the first line, or zeros."""
-    command = re.match(rb"[ \t]*\S+[ \t]+(\d+)[ \t]+(\d+)(?!\S)", first_bytes(path))
-    chromosomes, replicates = map(int, command.groups()) if command else (0, 0)
+class Announced(NamedTuple):
+    """What the command on the first line says, with 0 for what it does not."""
+
+    chromosomes: int
+    replicates: int
+    length: int
+
+
+def announced(path: Path) -> Announced:
+    line = first_bytes(path).lstrip().decode(errors="replace").partition("\n")[0]
+    program, *words = line.split() or [""]
+    program = Path(program).name.lower()
+
+    def numbers(flag: str | None, count: int) -> list[int]:
+        """Those after a flag, or else at the start."""
+        start = 0 if flag is None else words.index(flag) + 1 if flag in words else len(words)
+        given = [*words[start : start + count], *[""] * count][:count]
+        return [int(float(word)) if _COUNT.fullmatch(word) else 0 for word in given]
+
+    chromosomes, replicates, third = numbers("-ms" if "-ms" in words else None, 3)
+    if not (chromosomes and replicates) or program.startswith(("//", "segsites")):
+        return Announced(0, 0, 0)
     check_limit(f"Chromosomes in {path}", chromosomes, MAX_CHROMOSOMES, "Simulate fewer.")
-    return chromosomes, replicates
+    if "macs" in program:
+        return Announced(chromosomes, numbers("-i", 1)[0] or 1, replicates)
+    # discoal gives its sites third, and ms after the recombination rate.
+    return Announced(chromosomes, replicates, third or numbers("-r", 2)[1])
 
 
 def _replicates(path: Path) -> Iterator[list[bytes]]:
@@ -129,7 +152,7 @@ def _replicates(path: Path) -> Iterator[list[bytes]]:
 def _parse_replicate(lines: list[bytes], chromosomes: int, length: int) -> Genotypes:
     """`chromosomes` is 0 if it is not yet known."""
     count = lines[0].removeprefix(b"segsites:").strip()
-    if not count.isdigit():
+    if not count.isdigit() or len(count) > 18:
         raise ValueError(f"'segsites:' has no number. {_CUT_OFF}")
     snps = int(count)
     if not snps:
@@ -140,7 +163,9 @@ def _parse_replicate(lines: list[bytes], chromosomes: int, length: int) -> Genot
     points = _points(lines[after - 1].removeprefix(b"positions:") if after else b"")
     if len(points) != snps:
         raise ValueError(f"there are {len(points)} positions for {snps} SNPs. {_CUT_OFF}")
-    letters = _haplotypes(lines[after:], chromosomes or len(lines) - after, snps)
+    # Programs add lines such as msms's OriginCount.
+    rows = [line for line in lines[after:] if not _NOTE.match(line)]
+    letters = _haplotypes(rows, chromosomes or len(rows), snps)
     return Genotypes(
         end=length,
         positions=_bases(points, length),
@@ -199,7 +224,9 @@ def _bases(points: NDArray[np.float64], length: int) -> NDArray[np.int64]:
     if not (points[0] >= 0 and points[-1] <= 1 and (np.diff(points) >= 0).all()):
         raise ValueError("its positions must rise from 0 to 1. Divide them by the length.")
     if len(points) > length:
-        raise ValueError(f"{len(points)} SNPs do not fit in {length} bases. Give a greater length.")
+        raise ValueError(
+            f"{len(points)} SNPs do not fit in {length} bases. Give a greater --length."
+        )
     points[1:] += _TIE_BREAK * (np.diff(points) == 0)
     rank = np.arange(len(points))
     sites = np.maximum((length * points).astype(np.int64), 1)

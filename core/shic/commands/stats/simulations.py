@@ -16,8 +16,10 @@ from shic.data.genotypes import Genotypes, Samples
 from shic.data.intervals import Intervals
 from shic.features.feature_set import FeatureSet, Values
 from shic.files import ReadOptions, read_masks, read_ms
-from shic.files.ms import expected_replicates
+from shic.files.ms import announced, expected_replicates
 from shic.plugins.registry import Registry
+from shic.scenarios.priors import divisible_window
+from shic.utils import limits
 from shic.utils.errors import ShicError
 from shic.utils.options import plain_settings
 from shic.utils.runtime import Runtime
@@ -35,7 +37,7 @@ def of_simulations(options: StatsOptions, registry: Registry, runtime: Runtime) 
             raise ShicError(
                 f"'{key}' is for a VCF, and {options.source} is ms output. Leave it out."
             )
-    length, phased = options.length or options.window, reading.phase != "unphased"
+    length, phased = _length(options, runtime), reading.phase != "unphased"
     features = feature_set(options, length, phased, not reading.folded, registry, runtime)
     masks = _mask_pieces(reading, features)
 
@@ -50,6 +52,24 @@ def of_simulations(options: StatsOptions, registry: Registry, runtime: Runtime) 
     for raw in runtime.map(partial(_measure, features), batches, "Computing statistics", total):
         yield _replicate_rows(features, raw, done, options.raw)
         done += len(raw)
+
+
+def _length(options: StatsOptions, runtime: Runtime) -> int:
+    """What the user gave, or else what the file's first line says."""
+    stated = announced(options.source).length
+    if options.length:
+        if stated and stated != options.length:
+            runtime.tell(f"Replicates span {options.length:,} bases, not the file's {stated:,}.")
+        return options.length
+    if not stated:
+        return options.window
+    # Simulators may be given a few sites as places to recombine, with many SNPs to each.
+    snps = len(next(read_ms(options.source, limits.MAX_WINDOW)))
+    if max(2 * snps, options.subwindows) <= stated <= limits.MAX_WINDOW:
+        runtime.tell(f"Replicates span {stated:,} bases, as the file's first line says.")
+        return divisible_window(stated, options.subwindows, runtime.tell)
+    runtime.tell(f"The file's {stated:,} sites are no length. Replicates span {options.window:,}.")
+    return options.window
 
 
 def _in_batches(

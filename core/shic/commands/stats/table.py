@@ -8,6 +8,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+import attrs
 import numpy as np
 
 from shic.commands.common import split_options, warn_of_broken_plugins
@@ -70,6 +71,8 @@ def _computed(
         _check_output(Path(output), options, common.plugin)
     registry = Registry(common.plugin)
     compute = of_simulations if is_ms_file(options.source) else of_genome
+    if compute is of_simulations and "window" in keywords:
+        options = attrs.evolve(options, length=options.length or options.window)
     with Runtime(common) as runtime:
         warn_of_broken_plugins(registry, runtime)
         yield from compute(options, registry, runtime)
