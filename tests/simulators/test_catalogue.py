@@ -3,6 +3,7 @@
 import hashlib
 import tarfile
 
+import numpy as np
 import pytest
 
 from shic import Demography, SampleSet, ShicError
@@ -56,6 +57,31 @@ def local_map(tmp_path, monkeypatch):
 def test_a_map_by_name(local_map):
     genetic_map = catalogue_maps("HomSap/Local")["2"]
     assert genetic_map.at([1000, 251_000, 501_000]) == pytest.approx([0, 0.005, 0.01])
+
+
+def test_the_unmapped_start_of_a_chromosome_is_not_cold(local_map):
+    assert np.diff(catalogue_maps("HomSap/Local")["2"].at([0, 1000])) > 0
+
+
+def test_a_haploid_species_has_the_diversity_that_stdpopsim_simulates():
+    import msprime
+
+    species, graph = stdpopsim.get_species("EscCol"), Demography.from_setting("EscCol").graph
+    times = [
+        tree.first().time(tree.first().root)
+        for tree in msprime.sim_ancestry(
+            2, ploidy=species.ploidy, population_size=species.population_size,
+            num_replicates=500, random_seed=1,
+        )
+    ]  # fmt: skip
+    assert 2 * graph.demes[0].size_at(0) == pytest.approx(np.mean(times), rel=0.15)
+
+
+def test_a_model_keeps_its_generation_time_and_its_ancient_samples():
+    demography = Demography.from_setting("HomSap/AncientEurasia_9K19")
+    assert demography.generation_time == 25 and demography.sampled_deme("Han") == "Han"
+    with pytest.raises(ShicError, match="sampled 320 generations ago"):
+        demography.sampled_deme("LBK")
 
 
 def test_a_failed_download_is_reported(local_map):

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 import attrs
 
-from shic.scenarios.distributions import BoundedExponential, Fixed, Prior, Uniform
+from shic.scenarios.distributions import Fixed, Prior, Uniform
 from shic.scenarios.scenario import SampleSet, Scenario, Sweep
 from shic.utils import limits
 from shic.utils.errors import ShicError
@@ -45,7 +45,7 @@ _FLAGS = {
     "-Px": ("LOW HIGH", "on -x"),
     "-Pf": ("LOW HIGH", "on -f"),
     "-Pc": ("LOW HIGH", "on -c"),
-    "-Pre": ("MEAN HIGH", "a bounded exponential prior on -r"),
+    "-Pre": ("MEAN HIGH", "an exponential prior on -r; a draw above HIGH becomes HIGH"),
     "-Pe1": ("T1 T2 SIZE1 SIZE2", "uniform priors on the time and size of a change"),
     "-Pe2": ("T1 T2 SIZE1 SIZE2", "on a second"),
 }
@@ -55,6 +55,18 @@ _LARGEST_VALUE = 1e15
 _DEME = "population"
 # Output positions are fractions, so few sites would only coarsen them.
 _LEAST_LENGTH = 100_000
+
+
+@attrs.frozen
+class _ClampedExponential(Prior):
+    """discoal does not draw again, so the bound has a mass of its own."""
+
+    mean: float
+    high: float
+    low: float = 0.0
+
+    def draw(self, rng: np.random.Generator) -> float:
+        return min(-self.mean * math.log1p(-rng.random()), self.high)
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -192,7 +204,7 @@ def _priors(flags: list[tuple[str, list[float]]]) -> dict[str, Prior]:
 def _prior(flag: str, values: list[float]) -> Prior:
     try:
         if flag == "-Pre":
-            return BoundedExponential(*values)
+            return _ClampedExponential(*values)
         return Uniform(*values) if len(values) == 2 else Fixed(*values)
     except ShicError as error:
         raise ShicError(f"{flag}: {error}") from error

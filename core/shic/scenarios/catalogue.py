@@ -32,19 +32,34 @@ def catalogue_rates(name: str) -> dict[str, float]:
 
 
 def catalogue_graph(name: str) -> demes.Graph:
-    """A model's demography. A species alone has its usual size, constant."""
+    """A model's demography, with the sizes of diploids. A species alone has its usual size."""
+    import demes
+
+    species, model = _species(name), _model(name)
     try:
-        return _model(name).model.to_demes().in_generations()
+        graph = model.model.to_demes().asdict()
     except ValueError as error:
         raise ShicError(
             f"stdpopsim's model {name} has no Demes form ({error}). Choose another."
         ) from error
+    for epoch in (epoch for deme in graph["demes"] for epoch in deme["epochs"]):
+        for key in ("start_size", "end_size"):
+            epoch[key] *= species.ploidy / 2
+    return demes.Graph.fromdict(graph)
+
+
+def catalogue_generation_time(name: str) -> float:
+    return float((_model(name) if "/" in name else _species(name)).generation_time)
+
+
+def catalogue_sampling_times(name: str) -> dict[str, float]:
+    """Of the ancient populations, which the model's graph may carry on to the present."""
+    times = {one.name: one.default_sampling_time for one in _model(name).populations}
+    return {population: float(time) for population, time in times.items() if time}
 
 
 def catalogue_maps(name: str) -> dict[str, GeneticMap]:
     """Each chromosome's map. stdpopsim downloads it once, into its own cache."""
-    import numpy as np
-
     from shic.data.genetic_map import GeneticMap
 
     species = _species(name)
@@ -59,9 +74,10 @@ def catalogue_maps(name: str) -> dict[str, GeneticMap]:
                 f"stdpopsim could not fetch the map {name}: {error}. "
                 "Check the connection, or give a map file."
             ) from error
-        morgans = np.append(0, np.nancumsum(rates.mass))
-        if morgans[-1] > 0:
-            maps[chromosome.id] = GeneticMap(np.array(rates.position), morgans)
+        if rates.total_mass > 0:
+            known = rates.non_missing
+            columns = rates.left[known], rates.right[known], rates.rate[known]
+            maps[chromosome.id] = GeneticMap.of_rates(*columns)
     return maps
 
 

@@ -29,6 +29,11 @@ class Graph(Demography):
         found = value if isinstance(value, Demography) else Demography.from_setting(value, folder)
         return cls(**attrs.asdict(found, recurse=False))
 
+    def as_setting(self) -> Any:
+        """A repeat of the run must report the same years."""
+        noted = {"metadata": {"years_per_generation": self.generation_time}}
+        return super().as_setting() | (noted if self.generation_time else {})
+
 
 @attrs.frozen(kw_only=True)
 class TimingOptions:

@@ -120,16 +120,17 @@ def _migration(graph: demes.Graph, ages: Floats) -> Floats:
 
 
 def _ancestry(graph: demes.Graph, ends: Floats) -> Floats:
-    """Demes are founded first, and then simultaneous pulses follow in their listed order."""
+    """Simultaneous events go in msprime's order: mergers, pulses as listed, and branchings."""
     number = deme_numbers(graph)
     shares = np.tile(np.eye(len(number)), (len(ends), 1, 1))
-    foundings = [
-        (deme.start_time, deme.name, deme.ancestors, deme.proportions)
-        for deme in graph.demes
-        if deme.ancestors
-    ]
     pulses = [(pulse.time, pulse.dest, pulse.sources, pulse.proportions) for pulse in graph.pulses]
-    for age, deme, sources, proportions in foundings + pulses:
+    before: list[Any] = []
+    after: list[Any] = []
+    for deme in (deme for deme in graph.demes if deme.ancestors):
+        founding = deme.start_time, deme.name, deme.ancestors, deme.proportions
+        takes_pulse = any(pulse[:2] == founding[:2] for pulse in pulses)
+        (before if len(deme.ancestors) > 1 or takes_pulse else after).append(founding)
+    for age, deme, sources, proportions in before + pulses + after:
         matrix = shares[ends.searchsorted(age)]
         arriving = np.array(proportions) @ matrix[[number[source] for source in sources]]
         staying = 0.0 if math.isclose(sum(proportions), 1) else 1 - sum(proportions)

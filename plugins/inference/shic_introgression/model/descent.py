@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 Descent = Mapping[str, tuple[float, float]]
 """The demes that a main line of descent passes, each with its (youngest, oldest) ages there."""
 _SIZE_SAMPLES = 64
+_AN_INSTANT = 1e-3
 
 
 @attrs.frozen
@@ -40,6 +41,28 @@ def flows(graph: demes.Graph) -> list[Flow]:
         sources = list(zip(pulse.sources, pulse.proportions, strict=True))
         found += _in_sequence(sources, pulse.dest, pulse.time)
     return sorted(found, key=lambda flow: -flow.age)
+
+
+def pulses_before_branches(graph: demes.Graph) -> demes.Graph:
+    """A deme that branches off as its ancestor takes a pulse shares in it, as in msprime."""
+    import demes
+
+    pulses = {(pulse.dest, pulse.time) for pulse in graph.pulses}
+    tied = {
+        deme.name: deme.start_time
+        for deme in graph.demes
+        if len(deme.ancestors) == 1
+        and (deme.ancestors[0], deme.start_time) in pulses
+        and (deme.name, deme.start_time) not in pulses
+    }
+    if not tied:
+        return graph
+    document = graph.asdict()
+    for part in (*document["demes"], *document["migrations"]):
+        names = (part.get(key) for key in ("name", "source", "dest"))
+        if any(tied.get(name) == part["start_time"] for name in names):
+            part["start_time"] -= _AN_INSTANT
+    return demes.Graph.fromdict(document)
 
 
 def _in_sequence(sources: list[tuple[str, float]], dest: str, age: float) -> Iterator[Flow]:

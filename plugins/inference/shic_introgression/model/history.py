@@ -18,6 +18,7 @@ from shic_introgression.model.descent import (
     flows,
     harmonic_size,
     lineage,
+    pulses_before_branches,
     receives,
     role_of,
     split_age,
@@ -98,6 +99,7 @@ def read_history(
 ) -> History:
     """`ages` lists the sampled populations. Roles that `roles` omits are read off the graph."""
     check_sample_ages(graph, ages.items())
+    graph = pulses_before_branches(graph)
     paths = {name: lineage(graph, name, age) for name, age in ages.items()}
     pulse = _introgression(graph, paths, roles)
     found = {name: role_of(graph, path, pulse) for name, path in paths.items()}
