@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import numpy as np
+import psutil
 import pytest
 from click.testing import CliRunner
 
@@ -14,6 +15,7 @@ from shic.commands.discoal_flags import parse_command
 from shic.files import read_ms
 from shic.files.ms import ms_text
 from support import simulating as sim
+from support.clusters import is_running, wait_until
 
 
 def test_every_reference_command_runs_and_reads_back(shared, tmp_path):
@@ -48,6 +50,16 @@ def test_priors_override_fixed_values_and_stay_in_bounds():
     ]:
         values = list(map(read, scenarios))
         assert low <= min(values) < (low + high) / 2 < max(values) <= high
+
+
+def test_an_exponential_prior_is_clamped_as_discoal_does():
+    prior, rng = (
+        parse_command(["10", "1", "100", "-t", "1", "-Pre", "5", "5"]).priors["r"],
+        np.random.default_rng(1),
+    )
+    draws = np.array([prior.draw(rng) for _ in range(10_000)])
+    assert (draws == 5).mean() == pytest.approx(np.exp(-1), abs=0.02)
+    assert draws.mean() == pytest.approx(5 * (1 - np.exp(-1)), rel=0.02)
 
 
 def test_a_neutral_fixation_lowers_diversity():
@@ -153,3 +165,25 @@ def test_ctrl_c_says_that_the_output_is_incomplete(long_run):
     long_run.send_signal(signal.SIGINT)
     assert long_run.communicate(timeout=60)[1].strip() == b"Stopped. The output is incomplete."
     assert long_run.returncode == 130
+
+
+def test_a_very_long_run_says_so_at_once_and_stops_its_workers_when_killed():
+    command = [
+        sys.executable,
+        "-m",
+        "shic",
+        *["ms", "100", "100000000", "100", "-t", "100", "--jobs", "2"],
+    ]
+    with subprocess.Popen(
+        command, bufsize=0, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as run:
+        assert b"hours of processor time" in run.stderr.readline()
+        next(line for line in run.stdout if line.startswith(b"segsites"))
+        workers = psutil.Process(run.pid).children(recursive=True)
+        try:
+            run.terminate()
+            wait_until(lambda: not any(is_running(one.pid) for one in workers), 20)
+            assert run.communicate(timeout=20)[1].strip() == b"Stopped. The output is incomplete."
+            assert len(workers) >= 2 and run.returncode == 130
+        finally:
+            run.kill()

@@ -1,13 +1,16 @@
 """Makes a command from an options class. Values stay text: the options class checks them."""
 
+import re
 import typing
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, Literal
 
 import attrs
 import click
 
 from shic.commands.common import CommonOptions
+from shic.utils.errors import ShicError
 from shic.utils.options import option_fields
 
 _METAVARS = {"int": "N", "float": "NUMBER", "Path": "FILE"}
@@ -26,11 +29,31 @@ def make_command(
 
     def callback(**given: Any) -> None:
         chosen = {key: value for key, value in given.items() if value not in (None, ())}
-        if message := run(**chosen):
-            click.echo(message)
+        with naming_flags(fields):
+            if message := run(**chosen):
+                click.echo(message)
 
     parameters = [output, *(make_parameter(key, field) for key, field in fields.items())]
     return click.Command(name, callback=callback, params=parameters, help=description)
+
+
+@contextmanager
+def naming_flags(fields: Mapping[str, Any]) -> Iterator[None]:
+    """Messages name options as YAML and Python do. A key with a file and line is left alone."""
+    try:
+        yield
+    except ShicError as error:
+        message = str(error)
+        for key in (key for key, field in fields.items() if not field.metadata.get("argument")):
+            spellings = rf"^'{key}'(?=:| is )|(?<=the )'{key}' option"
+            if "_" in key:  # No ordinary word.
+                spellings += rf"|(?<!\d, )'{key}'|(?<!\S){key}(?=[.,]?(\s|$))"
+            message = re.sub(spellings, _flag(key), message)
+        raise ShicError(message.replace("the --", "--")) from error
+
+
+def _flag(key: str) -> str:
+    return f"--{key.replace('_', '-')}"
 
 
 def output_option(metavar: str, description: str, **settings: Any) -> click.Option:
@@ -45,7 +68,7 @@ def make_parameter(key: str, field: Any) -> click.Parameter:
     repeats = any(typing.get_origin(kind) in (tuple, list) for kind in kinds)
     if field.metadata.get("argument"):
         return click.Argument([key], required=required, nargs=-1 if repeats else 1)
-    flag, text = f"--{key.replace('_', '-')}", field.metadata.get("help", "")
+    flag, text = _flag(key), field.metadata.get("help", "")
     if bool in kinds:
         flags = flag if field.default is False else f"{flag}/--no-{flag[2:]}"
         return click.Option([flags], is_flag=True, default=None, help=text)

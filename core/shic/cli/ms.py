@@ -1,12 +1,13 @@
 """`shic ms`. Its flags are discoal's, which Click cannot parse, so they pass through as words."""
 
+import os
 import sys
 from typing import Any
 
 import click
 
 import shic
-from shic.cli.commands import make_parameter
+from shic.cli.commands import make_parameter, naming_flags
 from shic.commands.discoal_flags import flags_help
 from shic.commands.ms import MsOptions
 from shic.utils.options import option_fields
@@ -20,10 +21,13 @@ class _Command(click.Command):
 def _run(arguments: tuple[str, ...], **given: Any) -> None:
     options = {key: value for key, value in given.items() if value not in (None, ())}
     try:
-        shic.ms(arguments, **options)
+        with naming_flags(option_fields(MsOptions)):
+            shic.ms(arguments, **options)
     except KeyboardInterrupt:
         # Other commands say how to go on, but this one keeps no batches.
         click.echo("\nStopped. The output is incomplete.", err=True)
+        # What is left in the buffer would wait for ever on a pipe that nobody reads.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(130)
 
 

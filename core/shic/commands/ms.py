@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import secrets
 import sys
 from collections.abc import Sequence
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 _SEEDS = 2**31
 _BATCH_SECONDS = 0.2
 _WORKER_START_SECONDS = 1.5
+_LONG_RUN_SECONDS = 1800
 
 
 @attrs.frozen(kw_only=True)
@@ -65,11 +67,13 @@ def ms(arguments: str | Sequence[object], output: TextIO | None = None, **option
         if command.unused_flags:
             flags = ", ".join(command.unused_flags)
             runtime.warn("no_sweep", f"Without -ws there is no sweep, so {flags} will not be used.")
+        _warn_if_long(command, runtime)
         # Readers of ms format take the first line's second and third words as the counts.
         counts = ["shic-ms", str(command.chromosomes), str(command.replicates)]
         stream.write(ms_header(" ".join([*counts, *words[2:]]), command.seeds))
-        simulate = partial(_replicates, simulator, command)
-        for batch in runtime.map(simulate, _batches(command), "Simulating"):
+        size = max(1, int(_BATCH_SECONDS / _rough_seconds(command)))
+        simulate = partial(_replicates, simulator, command, size)
+        for batch in runtime.map(simulate, range(0, command.replicates, size), "Simulating"):
             stream.writelines(opening + haplotypes_text(one) for opening, one in batch)
         stream.flush()
 
@@ -88,20 +92,27 @@ def _rough_seconds(command: DiscoalCommand) -> float:
     return fixed + 3e-6 * rho + 1e-9 * rho**2 + 3e-8 * command.chromosomes * theta
 
 
-def _batches(command: DiscoalCommand) -> list[range]:
-    size = max(1, int(_BATCH_SECONDS / _rough_seconds(command)))
-    numbers = range(command.replicates)
-    return [numbers[first : first + size] for first in numbers[::size]]
+def _warn_if_long(command: DiscoalCommand, runtime: Runtime) -> None:
+    seconds = command.replicates * _rough_seconds(command)
+    if seconds > _LONG_RUN_SECONDS:
+        theta = (command.priors["t"].low + command.priors["t"].high) / 2
+        snps = theta * (0.58 + math.log(command.chromosomes))
+        gigabytes = command.replicates * snps * (command.chromosomes + 12) / 1e9
+        runtime.warn(
+            "long_run",
+            f"This may take about {seconds / 3600:,.1f} hours of processor time, shared among the "
+            f"workers, and write about {gigabytes:,.1f} GB. Ctrl-C stops it.",
+        )
 
 
 def _replicates(
-    simulator: Simulator, command: DiscoalCommand, numbers: range
+    simulator: Simulator, command: DiscoalCommand, size: int, first: int
 ) -> list[tuple[str, Genotypes]]:
     """The haplotypes stay packed, since sending their text takes longer than making it."""
     from shic.files.ms import positions_text
 
     replicates = []
-    for number in numbers:
+    for number in range(first, min(first + size, command.replicates)):
         rng = seeded_generator(*command.seeds, number)
         scenario = command.draw(rng)
         if objection := simulator.call(simulator.objection, scenario):

@@ -10,9 +10,10 @@ import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from functools import lru_cache
 from itertools import islice
+from queue import Empty
 from typing import Any, Protocol, TypeVar
 from weakref import WeakSet
 
@@ -106,6 +107,10 @@ class LocalPool:
         )
 
     def close(self) -> None:
+        # After killing its workers, loky would trip over the tasks that had not been handed out.
+        with suppress(Empty):
+            while True:
+                self._executor._work_ids.get_nowait()
         self._executor.shutdown(kill_workers=not all(future.done() for future in self._futures))
 
 
