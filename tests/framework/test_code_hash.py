@@ -100,7 +100,7 @@ def test_an_edit_anywhere_changes_the_hash(original, old, new):
 
 
 def test_running_a_cell_again_keeps_the_hash(original):
-    assert hash_of_cell(f"# A comment moves every line.\nunused = 1\n{CELL}") == original
+    assert hash_of_cell(f"# A comment moves every line.\nunused = match = 1\n{CELL}") == original
 
 
 def test_another_process_gives_the_same_hash(tmp_path, monkeypatch):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copyreg
-import dis
 import hashlib
 import importlib.util
 import os
@@ -12,7 +11,7 @@ import re
 import site
 import sys
 import sysconfig
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache, cached_property
 from importlib.machinery import ModuleSpec
 from operator import methodcaller
@@ -20,6 +19,7 @@ from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+_PLAIN = (type(None), bool, int, float, str, bytes, tuple, list)
 # These name a place or a process. `attrs` salts `__hash__` anew in each one.
 _INCIDENTAL = {
     "__builtins__", "__cached__", "__dict__", "__file__", "__firstlineno__", "__hash__",
@@ -31,23 +31,24 @@ _INCIDENTAL = {
 @cache
 def package_hash(name: str) -> str:
     """Of a package's Python files, as they were when this process first asked."""
-    return _digest(_sources(name))
+    return hashlib.sha256(b"\0".join(_sources(name))).hexdigest()
 
 
 def value_hash(value: Any) -> str:
     """Of live objects: their code, and the helpers and data that it refers to.
 
-    A pickle will not do. It names modules' functions without their code, and differs between
-    processes.
+    It is joblib's hash of a pickle, which would otherwise name functions without their code.
     """
-    return _digest(_Walk().parts(value))
+    from joblib.hashing import NumpyHasher
 
+    class Hasher(NumpyHasher):
+        def reducer_override(self, value: Any) -> Any:
+            if type(value) in _PLAIN or value is list:
+                return NotImplemented
+            # A list is filled after it is made, so an object may refer to itself.
+            return list, (), None, iter([type(value).__name__, *_contents(value)])
 
-def _digest(parts: Iterable[bytes]) -> str:
-    digest = hashlib.sha256()
-    for part in parts:
-        digest.update(b"%d:" % len(part) + part)
-    return digest.hexdigest()
+    return Hasher("sha256").hash(value)
 
 
 def _spec(name: str) -> ModuleSpec | None:
@@ -82,45 +83,17 @@ def _is_library(module: str | None) -> bool:
     return any(str(place).startswith(_library_folders()) for place in places)
 
 
-def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
-    yield from dis.get_instructions(code)
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _instructions(constant)
+def _names(code: CodeType) -> list[str]:
+    """Of the globals, modules and attributes that it and its inner functions use."""
+    inner = (one for one in code.co_consts if isinstance(one, CodeType))
+    return [*code.co_names, *(name for one in inner for name in _names(one))]
 
 
 def _own_entries(owner: Any) -> dict[str, Any]:
     return {name: value for name, value in vars(owner).items() if name not in _INCIDENTAL}
 
 
-class _Walk:
-    def __init__(self) -> None:
-        # Holding each object keeps its id from being used again.
-        self._seen: dict[int, tuple[int, Any]] = {}
-
-    def parts(self, root: Any) -> Iterator[bytes]:
-        stack = [root]
-        while stack:
-            value = stack.pop()
-            if type(value) is bytes:
-                yield value
-            elif value is None or type(value) in (bool, int, float, complex, str):
-                yield ascii(value).encode()
-            elif type(value) in (tuple, list):
-                yield b"(%d" % len(value)
-                stack += self._once(value, value) if isinstance(value, list) else value
-            else:
-                stack += self._once(value, _contents(value))
-
-    def _once(self, value: Any, contents: Iterable[Any]) -> list[Any]:
-        if id(value) in self._seen:
-            return ["seen", self._seen[id(value)][0]]
-        self._seen[id(value)] = len(self._seen), value
-        return list(contents)
-
-
 def _contents(value: Any) -> Iterator[Any]:
-    yield type(value).__name__
     if isinstance(value, ModuleType):
         yield from _module_contents(value.__name__)
     elif isinstance(value, FunctionType | type) and _is_named_in_library(value):
@@ -169,14 +142,16 @@ def _module_contents(name: str) -> Iterator[Any]:
 
 
 def _function_contents(function: FunctionType) -> Iterator[Any]:
+    from cloudpickle.cloudpickle import _extract_code_globals
+
     cells = [_cell_value(cell) for cell in function.__closure__ or ()]
     yield function.__code__, function.__defaults__, function.__kwdefaults__, cells
-    for instruction in _instructions(function.__code__):
-        name = instruction.argval
-        if instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME") and name not in _INCIDENTAL:
-            yield function.__globals__.get(name)
-        elif instruction.opname == "IMPORT_NAME" and not _is_library(name):
-            yield _sources(name.partition(".")[0])
+    used = [name for name in _extract_code_globals(function.__code__) if name not in _INCIDENTAL]
+    yield [function.__globals__.get(name) for name in sorted(used)]
+    for name in _names(function.__code__):
+        # A module of the user's may be imported inside the function.
+        if not _is_library(name) and (spec := _spec(name.partition(".")[0])) and spec.origin:
+            yield _sources(spec.name)
     if not _is_library(function.__module__):
         yield _sources(function.__module__ or "")
 

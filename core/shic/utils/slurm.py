@@ -1,4 +1,8 @@
-"""Dask workers started through SLURM, and replaced as their jobs end."""
+"""Dask workers started through SLURM, and replaced as their jobs end.
+
+dask-jobqueue submits and cancels the jobs, but never asks the queue. It would miss a job that ends
+before its worker starts, and any job that has several workers.
+"""
 
 from __future__ import annotations
 
@@ -34,16 +38,21 @@ class Slurm:
         from dask_jobqueue import SLURMCluster
 
         given = dask.config.get("jobqueue.slurm")
+        shared = dask.config.get("jobqueue.slurm.shared-temp-directory")
         self._wanted, self._present, self._arrivals = workers, 0, _arrivals()
         self._checked_at, self._patience = time.monotonic(), _SECONDS_BETWEEN_QUEUE_CHECKS[0]
         try:
+            home = Path(os.path.expandvars(shared or "~")).expanduser().absolute()
+            keys = exits.enter_context(TemporaryDirectory(prefix=".shic-keys-", dir=home))
             cores = given["cores"] or 1
             self.cluster = SLURMCluster(
                 cores=cores,
                 processes=given["processes"] or cores,
                 memory=given["memory"] or f"{cores * _MEMORY_PER_CORE_GB}GB",
                 job_cls=_closing_job(),
-                security=_keys(dask.config.get("jobqueue.slurm.shared-temp-directory"), exits),
+                # Without keys, anyone on the cluster's network could run code as this user.
+                security=True,
+                shared_temp_directory=keys,
                 scheduler_options=_SCHEDULER | dask.config.get("jobqueue.slurm.scheduler-options"),
             )
         except (OSError, RuntimeError, TypeError, ValueError) as error:
@@ -98,23 +107,6 @@ def _arrivals() -> Any:
             self.count += 1
 
     return Arrivals()
-
-
-def _keys(shared_folder: str | None, exits: ExitStack) -> Any:
-    """Without them, anyone on the cluster's network could run code as this user."""
-    from distributed.security import Security
-
-    home = Path(os.path.expandvars(shared_folder or "~")).expanduser().absolute()
-    folder = Path(exits.enter_context(TemporaryDirectory(prefix=".shic-keys-", dir=home)))
-    made, key, certificate = Security.temporary(), folder / "key.pem", folder / "certificate.pem"
-    key.write_text(made.tls_worker_key)
-    certificate.write_text(made.tls_worker_cert)
-    files = {
-        f"tls_{role}_{kind}": str(path)
-        for role in ("client", "scheduler", "worker")
-        for kind, path in (("key", key), ("cert", certificate))
-    }
-    return Security(require_encryption=True, tls_ca_file=str(certificate), **files)
 
 
 def _absent_from_queue(jobs: set[str]) -> set[str]:
