@@ -4,6 +4,7 @@ import attrs
 import numpy as np
 import pytest
 
+import shic
 from shic import GeneticMap, ShicError, Sweep
 from shic_simulators.discoal_adapter import arguments_for
 from support import simulating as sim
@@ -66,3 +67,18 @@ def test_a_missing_discoal_is_reported(tmp_path):
 def test_an_abort_of_discoal_is_reported():
     with pytest.raises(ShicError, match=r"discoal stopped.*40,000 SNPs"):
         list(sim.replicates(sim.scenario(theta=60_000, rho=0), 1, "discoal"))
+
+
+def test_a_setting_reaches_the_simulator_that_knows_it_and_the_others_refuse(registry):
+    neutral = shic.Priors(window=1100).draw_neutral(np.random.default_rng(1))
+    scenario = neutral.with_settings(dominance=0.2)
+    builtin = registry.get(shic.Simulator, "builtin")
+    knowing = attrs.evolve(builtin, name="knowing", known_settings=("dominance",))
+    registry = registry.including(knowing)
+    registry.require_support(knowing, scenario)
+    assert scenario.truths()["dominance"] == 0.2
+    for name in ("builtin", "msprime", "discoal"):
+        with pytest.raises(
+            shic.ShicError, match=r"setting 'dominance'.*Use the simulator 'knowing'"
+        ):
+            registry.require_support(registry.get(shic.Simulator, name), scenario)

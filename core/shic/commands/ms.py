@@ -115,7 +115,7 @@ def _replicates(
     for number in range(first, min(first + size, command.replicates)):
         rng = seeded_generator(*command.seeds, number)
         scenario = command.draw(rng)
-        if objection := simulator.call(simulator.objection, scenario):
+        if objection := simulator.objection_to(scenario):
             raise ShicError(f"Replicate {number + 1} cannot be simulated: {objection}.")
         genotypes = simulator.call(simulator.simulate, scenario, int(rng.integers(_SEEDS)))
         replicates.append((positions_text(genotypes, rng), genotypes))

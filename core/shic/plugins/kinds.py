@@ -150,6 +150,14 @@ class Simulator(Component):
     """Takes a `Scenario` and a seed below 2³¹. Gives phased, polarised, complete genotypes."""
     objection: Callable[..., str | None]
     """Takes a `Scenario`. Gives None if it is supported, or else the reason."""
+    known_settings: tuple[str, ...] = ()
+    """The keys of `Scenario.settings` that it honours."""
+
+    def objection_to(self, scenario: Scenario) -> str | None:
+        for name in scenario.settings:
+            if name not in self.known_settings:
+                return f"it does not know the setting '{name}'"
+        return self.call(self.objection, scenario)
 
 
 @attrs.frozen(kw_only=True, eq=False)

@@ -90,7 +90,7 @@ class Registry:
 
     def require_support(self, simulator: Simulator, scenario: Scenario) -> None:
         """Refuse a scenario that `simulator` cannot honour, naming any simulator that can."""
-        objection = simulator.call(simulator.objection, scenario)
+        objection = simulator.objection_to(scenario)
         if objection is None:
             return
         able = [
@@ -116,7 +116,7 @@ class Registry:
 
 def _supports(simulator: Simulator, scenario: Scenario) -> bool:
     try:
-        return simulator.call(simulator.objection, scenario) is None
+        return simulator.objection_to(scenario) is None
     except Exception:
         return False
 

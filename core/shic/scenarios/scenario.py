@@ -7,7 +7,8 @@ Fitnesses are 1, 1+s and 1+2s.
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING
+from numbers import Real
+from typing import TYPE_CHECKING, Any
 
 import attrs
 
@@ -78,6 +79,8 @@ class Scenario:
     recombination: GeneticMap
     """From position 0 to `length`."""
     selection: Sweep | TrajectorySelection | None = None
+    settings: Mapping[str, Any] = attrs.field(factory=dict)
+    """What only some simulators know, such as dominance. The others refuse the scenario."""
 
     @property
     def chromosomes(self) -> int:
@@ -85,6 +88,9 @@ class Scenario:
 
     def with_selection(self, selection: Sweep | TrajectorySelection) -> Scenario:
         return attrs.evolve(self, selection=selection)
+
+    def with_settings(self, **settings: Any) -> Scenario:
+        return attrs.evolve(self, settings={**self.settings, **settings})
 
     def truths(self) -> dict[str, float]:
         """The true parameters that a replicate keeps."""
@@ -103,4 +109,5 @@ class Scenario:
                 "start_frequency": selection.start_frequency or 0.0,
                 "final_frequency": selection.final_frequency,
             }
-        return truths
+        numbers = {name: one for name, one in self.settings.items() if isinstance(one, Real)}
+        return {name: float(one) for name, one in numbers.items()} | truths

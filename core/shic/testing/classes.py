@@ -126,6 +126,6 @@ def _check_can_be_simulated(scenario: Scenario, registry: Registry) -> None:
     """A class may be written for a simulator of its own."""
     usual = default_simulator(registry)
     able = [usual, *registry.all(Simulator)]
-    simulator = next((one for one in able if one.call(one.objection, scenario) is None), usual)
+    simulator = next((one for one in able if one.objection_to(scenario) is None), usual)
     registry.require_support(simulator, scenario)
     check_genotypes(simulator.call(simulator.simulate, as_on_worker(scenario), 1), scenario)

@@ -82,7 +82,7 @@ class Simulations:
         drawn = self.scenario(region_class, number)
         scenario = self.drawn_imperfections(region_class, number).scenario(drawn)
         simulator = self.simulator
-        if objection := simulator.call(simulator.objection, scenario):
+        if objection := simulator.objection_to(scenario):
             raise ShicError(f"The simulator '{simulator.name}' cannot do this: {objection}")
         seed = int(self._generator(region_class, number, "simulator").integers(1, 2**31))
         return simulator.call(simulator.simulate, scenario, seed), drawn.truths()
