@@ -193,14 +193,15 @@ class FileSet(ReplicateSet):
     ) -> dict[Source, Rows]:
         if not self.has_genotypes:
             return {source: source.stored_columns(features) for source in sources}
-        cache = resources.cache
-        lacking = [source for source in sources if not cache.has(*source.entry(features))]
-        computed = resources.runtime.map(
-            partial(computed_features, features), lacking, f"Reading '{self.name}'", local=True
+        found = resources.cache.computed(
+            "files",
+            [(source.entry(features), source) for source in sources],
+            partial(computed_features, features),
+            resources.runtime,
+            f"Reading '{self.name}'",
+            local=True,
         )
-        for source, content in zip(lacking, computed, strict=True):
-            cache.write(*source.entry(features), content)
-        return {one: np.load(io.BytesIO(cache.read(*one.entry(features)))) for one in sources}
+        return {one: np.load(io.BytesIO(rows)) for one, rows in zip(sources, found, strict=True)}
 
 
 def _balanced(by_class: Sequence[Rows], most: int | None) -> Replicates:

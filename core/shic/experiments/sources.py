@@ -89,17 +89,17 @@ class Source:
         return is_ms_file(self.path)
 
     def genotypes(self) -> Iterator[Genotypes]:
-        # The damage follows the file alone, so features hold for any seed and either side.
+        # Imperfections follow the file alone, so features hold for any seed and either side.
         rng = seeded_generator(0, self.digest)
         for genotypes in read_ms(self.path, self.simulations.priors.window):
             yield self.simulations.imperfections.draw(rng).genotypes(genotypes)
 
-    def entry(self, features: FeatureSet) -> tuple[str, str]:
-        code = [package_hash(f"shic.{layer}") for layer in ("data", "files", "pipeline", "study")]
+    def entry(self, features: FeatureSet) -> str:
+        code = package_hash("shic")
         reading = self.digest, self.simulations.priors.window, self.simulations.imperfections
         statistics = [fingerprint(one) for one in features.statistics], features.backgrounds
         layout = features.window, features.subwindows, features.min_accessible
-        return "files", joblib.hash((code, reading, statistics, layout))
+        return joblib.hash((code, reading, statistics, layout))
 
     def stored_columns(self, features: FeatureSet) -> Rows:
         names, matrix = self._table

@@ -30,18 +30,10 @@ class KeptBatches:
         # Installed packages go by their versions in `value_hash`, so their files are added.
         folder = value_hash((package_hash("shic"), self.owner.provider, function))
         named = [(value_hash(item), item) for item in items]
-        found = {
-            key: self.cache.read(folder, key) for key, _ in named if self.cache.has(folder, key)
-        }
-        lacking = {key: item for key, item in named if key not in found}
-        task = partial(_compute, function)
-        for key, content in self.runtime.map(task, lacking.items(), label, ordered=False):
-            self.cache.write(folder, key, content)
-            found[key] = content
-        return [json.loads(found[key]) for key, _ in named]
+        found = self.cache.computed(folder, named, partial(_as_json, function), self.runtime, label)
+        return list(map(json.loads, found))
 
 
-def _compute(function: Callable[[Any], Any], named: tuple[str, Any]) -> tuple[str, bytes]:
-    """As JSON, since reading a pickle from a shared cache could run anyone's code."""
-    key, item = named
-    return key, json.dumps(plain_settings(function(item))).encode()
+def _as_json(function: Callable[[Any], Any], item: Any) -> bytes:
+    """Reading a pickle from a shared cache could run anyone's code."""
+    return json.dumps(plain_settings(function(item))).encode()

@@ -6,9 +6,11 @@ import io
 import json
 import shutil
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import attrs
 import numpy as np
@@ -17,6 +19,7 @@ import zstandard
 from shic.data.genotypes import Genotypes, Samples
 from shic.utils.errors import ShicError
 from shic.utils.outputs import staged_folder
+from shic.utils.runtime import Runtime
 
 _CHECKSUM_BYTES = 4
 
@@ -46,6 +49,22 @@ class Cache:
             )
         return content
 
+    def computed(
+        self,
+        batch: str,
+        items: Sequence[tuple[str, Any]],
+        compute: Callable[[Any], bytes],
+        runtime: Runtime,
+        label: str,
+        local: bool = False,
+    ) -> list[bytes]:
+        """Each named item's result. Those lacking come from the workers, and are kept at once."""
+        lacking = {entry: item for entry, item in items if not self.has(batch, entry)}
+        task = partial(_named_result, compute)
+        for entry, content in runtime.map(task, lacking.items(), label, local=local, ordered=False):
+            self.write(batch, entry, content)
+        return [self.read(batch, entry) for entry, _ in items]
+
     def write(self, batch: str, entry: str, content: bytes) -> None:
         self.write_all(batch, {entry: content})
 
@@ -53,6 +72,10 @@ class Cache:
         with staged_folder(self.folder / batch) as scratch:
             for entry, content in contents.items():
                 (scratch / entry).write_bytes(_checksum(content) + content)
+
+
+def _named_result(compute: Callable[[Any], bytes], named: tuple[str, Any]) -> tuple[str, bytes]:
+    return named[0], compute(named[1])
 
 
 def _checksum(content: bytes) -> bytes:
