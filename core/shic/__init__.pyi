@@ -40,6 +40,8 @@ from .scenarios.scenario import Scenario as Scenario
 from .scenarios.scenario import Sweep as Sweep
 from .scenarios.scenario import Trajectory as Trajectory
 from .scenarios.scenario import TrajectorySelection as TrajectorySelection
+from .scenarios.wright_fisher import wright_fisher_step as wright_fisher_step
+from .training.calibration import q_values as q_values
 from .utils.errors import ShicError as ShicError
 from .utils.errors import unknown_name as unknown_name
 from .utils.jit import kernel as kernel

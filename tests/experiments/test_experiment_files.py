@@ -11,7 +11,7 @@ from shic.experiments.experiment import load_experiment
 from shic.experiments.overrides import Override
 from shic.experiments.scales import long_term_size, scaled_values
 from shic.experiments.shipped import experiment_file, shipped_experiments
-from support.toy_studies import BASE, run
+from support.toy_experiments import BASE, run
 
 STUDIES = [name for name in shipped_experiments() if not name.startswith(("timing", "default"))]
 

@@ -8,8 +8,8 @@ from shic import ShicError
 from shic.files import write_fvec, write_vcf
 from shic.files.ms import ms_text
 from shic.training.model_file import load_model
+from support.toy_experiments import BASE, metrics, rows, run, without_figures
 from support.toy_plugin import simulate
-from support.toy_studies import BASE, metrics, rows, run, without_figures
 
 SIZES = {"hard": 50, "neut": 70}
 METHOD = "methods=[{name: m, classifier: bayes, classes: [hard, neutral]}]"

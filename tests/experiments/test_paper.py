@@ -1,7 +1,7 @@
 import pytest
 
 import shic
-from support.toy_studies import metrics
+from support.toy_experiments import metrics
 
 PUBLISHED = {
     ("weak", "hard_vs_neutral"): 0.9772,

@@ -11,7 +11,7 @@ import shic
 from shic.files import write_vcf
 from shic.training.model_file import load_model
 from support.plugin_runs import python
-from support.toy_studies import BASE, metrics, rows, run, without_figures, write_experiment
+from support.toy_experiments import BASE, metrics, rows, run, without_figures, write_experiment
 
 CROSSED = BASE + (
     "training_sets: {few: {replicates: 10}, '<b>$x$/..': {}}\n"

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from shic import wright_fisher_step
 from shic_simulators import random_numbers
 
 
@@ -35,3 +36,11 @@ def test_uniform_and_exponential_numbers_follow_their_distributions(drawn):
     assert stats.kstest(drawn[2], "uniform").pvalue > 1e-3
     assert stats.kstest(drawn[3], "expon").pvalue > 1e-3
     assert (drawn[3] > 8).sum() == pytest.approx(1e6 * np.exp(-8), rel=0.2)
+
+
+def test_a_wright_fisher_step_has_the_mean_and_variance_of_theory():
+    rng = np.random.default_rng(1)
+    steps = np.array([wright_fisher_step(0.2, 1.5, 100, rng) for _ in range(3000)])
+    mean = 0.3 / 1.1
+    assert abs(steps.mean() - mean) < 0.003
+    assert abs(steps.var() / (mean * (1 - mean) / 100) - 1) < 0.1

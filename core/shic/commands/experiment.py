@@ -1,4 +1,4 @@
-"""Train and test a study's methods, and write its tables and models."""
+"""Train and test an experiment's methods, and write its tables and models."""
 
 from pathlib import Path
 
@@ -10,13 +10,13 @@ from shic.experiments.sets import Resources
 from shic.experiments.settings import ExperimentFields
 from shic.experiments.tables import calls_table, costs_table, score_rows
 from shic.experiments.trials import run_trials
-from shic.report.study_sections import study_headline, study_sections
+from shic.report.experiment_sections import experiment_headline, experiment_sections
 from shic.utils.outputs import write_rows, write_table
 
 _SCORE_DIGITS = 9
 
 
-def study_into(
+def experiment_into(
     folder: Path, fields: ExperimentFields, design: Design, resources: Resources
 ) -> Findings:
     trials = run_trials(design, fields.training_seeds, resources)
@@ -39,5 +39,5 @@ def study_into(
         },
         "test_replicates": {outcome.test.name: len(outcome.labels) for outcome in outcomes},
     }
-    sections = list(study_sections(fields.description, design, outcomes, trials))
-    return Findings(study_headline(outcomes), sections, {"counts": counts})
+    sections = list(experiment_sections(fields.description, design, outcomes, trials))
+    return Findings(experiment_headline(outcomes), sections, {"counts": counts})

@@ -1,4 +1,4 @@
-"""Run an experiment: whichever of a study, a scan and inference models it lists."""
+"""Run an experiment: whichever of methods to compare, a scan and inference models it lists."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import Any
 import attrs
 
 from shic.commands.common import split_options, warn_of_broken_plugins
-from shic.commands.experiment import study_into
+from shic.commands.experiment import experiment_into
 from shic.commands.infer import infer_into
 from shic.commands.output_folder import output_folder, set_aside
 from shic.commands.results import Findings, Results, publish, versions
@@ -44,7 +44,7 @@ def run(experiment: str | Path, output: str | Path, **options: Any) -> Results:
     with Runtime(attrs.evolve(common, seed=seed, plugin=given.plugins)) as runtime:
         warn_of_broken_plugins(given.registry, runtime)
         design = None
-        if given.has_study:
+        if given.trains_methods:
             scans = scan is not None and scan.model is None
             design = read_design(given.document, given.fields, scans, given.registry, runtime)
         settings = _resolved(given, design, scan, seed)
@@ -65,7 +65,7 @@ def run(experiment: str | Path, output: str | Path, **options: Any) -> Results:
                 if (output / "experiment.yaml").resolve() == given.path.resolve():
                     (folder / "experiment.yaml").unlink(missing_ok=True)  # The user's own stays.
             if design and design.test_sets:
-                findings.append(study_into(folder, given.fields, design, resources))
+                findings.append(experiment_into(folder, given.fields, design, resources))
             record = _record(folder, output, given, settings, provenance, runtime)
             if repeats_in_place and given.path.read_bytes() != (folder / _RESOLVED).read_bytes():
                 set_aside(output, [_RESOLVED], runtime)

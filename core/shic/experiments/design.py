@@ -1,4 +1,4 @@
-"""A study: methods, training sets and test sets, crossed."""
+"""An experiment: methods, training sets and test sets, crossed."""
 
 from __future__ import annotations
 

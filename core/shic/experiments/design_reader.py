@@ -1,4 +1,4 @@
-"""From an experiment's keys to a study that has been checked in full."""
+"""From an experiment's keys to an experiment that has been checked in full."""
 
 from __future__ import annotations
 

@@ -24,7 +24,7 @@ from shic.utils.options import error_at, option_fields, parse_options, standard_
 from shic.utils.yaml_file import Section, overlay, read_yaml
 
 _PRIOR_KEYS = {"simulation", "training_sets"}
-_STUDY_KEYS = _PRIOR_KEYS | {"methods", "test_sets", "tasks", "models", "training_seeds"}
+_TRAINING_KEYS = _PRIOR_KEYS | {"methods", "test_sets", "tasks", "models", "training_seeds"}
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -44,9 +44,9 @@ class Experiment:
         return "scan" in self.document
 
     @property
-    def has_study(self) -> bool:
+    def trains_methods(self) -> bool:
         """Whether it trains methods of its own, and does not only scan or infer."""
-        return bool(_STUDY_KEYS & self.document.keys()) or not (self.has_scan or self.inferences)
+        return bool(_TRAINING_KEYS & self.document.keys()) or not (self.has_scan or self.inferences)
 
     @property
     def has_priors(self) -> bool:

@@ -1,4 +1,4 @@
-"""The results of a study, test set by test set."""
+"""The results of an experiment, test set by test set."""
 
 from __future__ import annotations
 

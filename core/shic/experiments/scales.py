@@ -1,4 +1,4 @@
-"""The scaled values that natural units imply, and doubts about them."""
+"""The scaled values that natural units imply, and diagnostics of them."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _WEAK_ALPHA = 10
 
 
 @attrs.frozen
-class Doubt:
+class Diagnostic:
     key: str
     message: str
     stops: bool = False
@@ -66,31 +66,31 @@ def scaled_values(priors: Priors) -> dict[str, str]:
     }
 
 
-def doubts(priors: Priors) -> Iterator[Doubt]:
+def diagnostics(priors: Priors) -> Iterator[Diagnostic]:
     """Judged by the long-term size, since recent growth makes the present one huge."""
     size = float(np.median([long_term_size(one, priors.deme) for one in priors.demography]))
     if size < _LEAST_SIZE:
-        yield Doubt(
+        yield Diagnostic(
             "demography",
             f"the population has about {size:.3g} individuals. If its sizes are relative, give "
             "numbers of individuals, or set 'population_size'.",
             stops=True,
         )
-    yield from _doubts_of_rates(priors, size)
-    yield from _doubts_of_selection(priors, size)
+    yield from _diagnostics_of_rates(priors, size)
+    yield from _diagnostics_of_selection(priors, size)
 
 
-def _doubts_of_rates(priors: Priors, size: float) -> Iterator[Doubt]:
+def _diagnostics_of_rates(priors: Priors, size: float) -> Iterator[Diagnostic]:
     diversity = 4 * size * priors.mutation_rate.high
     if diversity > _MOST_DIVERSITY:
-        yield Doubt(
+        yield Diagnostic(
             "mutation_rate",
             f"it gives a diversity of {diversity:.3g} per base. If it is θ = 4Nμ, divide it by 4N.",
             stops=True,
         )
     snps = diversity * priors.subwindow_length * (1 / np.arange(1, priors.chromosomes)).sum()
     if snps < _FEW_SNPS:
-        yield Doubt(
+        yield Diagnostic(
             "mutation_rate",
             f"a subwindow would hold about {snps:.2g} SNPs. Check the rate, which is per base per "
             "generation, and 'window', which is in bases.",
@@ -98,7 +98,7 @@ def _doubts_of_rates(priors: Priors, size: float) -> Iterator[Doubt]:
         )
     rho = 4 * size * priors.recombination_rate.high * priors.window
     if rho > _SLOW_RHO:
-        yield Doubt(
+        yield Diagnostic(
             "recombination_rate",
             f"it gives ρ = {rho:,.0f} for the window at the long-term size, and the time to "
             "simulate grows nearly as ρ². The rate is per base per generation, not 4Nr or cM/Mb; "
@@ -106,29 +106,29 @@ def _doubts_of_rates(priors: Priors, size: float) -> Iterator[Doubt]:
             stops=rho > _MOST_RHO,
         )
     elif rho < priors.subwindows:
-        yield Doubt(
+        yield Diagnostic(
             "recombination_rate",
             f"it gives ρ = {rho:.2g} for the window at the long-term size, so its subwindows will "
             "look alike. Raise it, or use a larger 'window'.",
         )
 
 
-def _doubts_of_selection(priors: Priors, size: float) -> Iterator[Doubt]:
+def _diagnostics_of_selection(priors: Priors, size: float) -> Iterator[Diagnostic]:
     strongest = priors.selection_coefficient.high
     if strongest > _MOST_S:
         message = f"s = {strongest:g} is enormous. If it is α = 2Ns, divide it by 2N."
-        yield Doubt("selection_coefficient", message, stops=True)
+        yield Diagnostic("selection_coefficient", message, stops=True)
     elif 2 * size * strongest < _WEAK_ALPHA:
         message = (
             f"2Ns is at most {2 * size * strongest:.2g}, so sweeps will look neutral. Raise it."
         )
-        yield Doubt("selection_coefficient", message)
+        yield Diagnostic("selection_coefficient", message)
     if 0 < priors.fixation_time.high < 1:
         message = "it is less than one generation. If it is in units of 2N, multiply it by 2N."
-        yield Doubt("fixation_time", message, stops=True)
+        yield Diagnostic("fixation_time", message, stops=True)
     elif priors.fixation_time.low > 4 * size:
         message = "sweeps over 4N generations old leave no trace. If it is in years, convert it."
-        yield Doubt("fixation_time", message)
+        yield Diagnostic("fixation_time", message)
 
 
 def _span(low: float, high: float) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 import attrs
 
 from shic.experiments.file_sets import FileSet
-from shic.experiments.scales import doubts, present_size, scaled_values
+from shic.experiments.scales import diagnostics, present_size, scaled_values
 from shic.experiments.sets import TEST_REPLICATES, ReplicateSet, SimulatedSet
 from shic.experiments.settings import SetFields, as_section, blamed_on, set_section
 from shic.experiments.sources import find_files
@@ -120,11 +120,15 @@ class SetReader:
         role = "Training set" if simulations.purpose == TRAIN else "Test set"
         scaled = scaled_values(simulations.priors)
         self.runtime.tell(f"{role} '{name}': {'; '.join(map(' = '.join, scaled.items()))}.")
-        for doubt in sorted(doubts(simulations.priors), key=lambda doubt: not doubt.stops):
-            if doubt.stops and not self.accepts_implausible:
+        for diagnostic in sorted(
+            diagnostics(simulations.priors), key=lambda diagnostic: not diagnostic.stops
+        ):
+            if diagnostic.stops and not self.accepts_implausible:
                 remedy = "To simulate it as it is, set 'accept_implausible: true'."
-                raise error_at(section, doubt.key, f"{doubt.message} {remedy}")
-            self.runtime.warn("implausible_value", str(error_at(section, doubt.key, doubt.message)))
+                raise error_at(section, diagnostic.key, f"{diagnostic.message} {remedy}")
+            self.runtime.warn(
+                "implausible_value", str(error_at(section, diagnostic.key, diagnostic.message))
+            )
 
 
 def _require_two(classes: Sequence[RegionClass]) -> None:

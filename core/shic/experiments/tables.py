@@ -1,4 +1,4 @@
-"""A study's tables of scores, calls and costs."""
+"""An experiment's tables of scores, calls and costs."""
 
 from __future__ import annotations
 

@@ -6,6 +6,10 @@ from typing import Any
 import numba
 from numba.extending import intrinsic
 
+from shic.utils.memory import reuse_freed_memory
+
+reuse_freed_memory()  # Kernels are fed many short-lived arrays.
+
 
 def kernel(function: Any = None, **options: Any) -> Any:
     """`numba.njit`, cached on disk. Use bare, or with further Numba options."""

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import attrs
 
-from shic import Demography, option
+from shic import Demography, included, option
 from shic_introgression.formulas import SiteFilter
 
 DATA = Path(__file__).parent / "data"
@@ -33,6 +33,28 @@ class Graph(Demography):
         """A repeat of the run must report the same years."""
         noted = {"metadata": {"years_per_generation": self.generation_time}}
         return super().as_setting() | (noted if self.generation_time else {})
+
+
+@attrs.frozen(kw_only=True)
+class AnalysisOptions:
+    """How regions are tested, once they have been read."""
+
+    replicates: int = option(
+        500,
+        help="Simulations for each test, and for the interval. 0 gives the surface, untested.",
+        at_least=0,
+        at_most=_MOST_REPLICATES,
+    )
+    alpha: float = option(0.05, help="The level of both tests.", above=0, at_most=0.5)
+    level: float = option(0.9, help="The coverage of the interval.", at_least=0.5, at_most=0.99)
+    neighbours: int = option(
+        200,
+        help="The test of a delay uses this many replicates, the nearest in final frequency.",
+        at_least=20,
+    )
+    repartitions: int = option(
+        40, help="Redraws of uncertain genotypes at the site.", at_least=0, at_most=10_000
+    )
 
 
 @attrs.frozen(kw_only=True)
@@ -70,19 +92,7 @@ class TimingOptions:
     site_filter: SiteFilter | None = option(
         None, help="Which sites count. [default: that of neutral_F.tsv, or of the formulas]"
     )
-    replicates: int = option(
-        500,
-        help="Simulations for each test, and for the interval. 0 gives the surface, untested.",
-        at_least=0,
-        at_most=_MOST_REPLICATES,
-    )
-    alpha: float = option(0.05, help="The level of both tests.", above=0, at_most=0.5)
-    level: float = option(0.9, help="The coverage of the interval.", at_least=0.5, at_most=0.99)
-    neighbours: int = option(
-        200,
-        help="The test of a delay uses this many replicates, the nearest in final frequency.",
-        at_least=20,
-    )
+    analysis: AnalysisOptions = included(AnalysisOptions)
     candidates: int = option(
         8, help="The most sites to try in a region.", at_least=1, at_most=10_000
     )
@@ -92,9 +102,6 @@ class TimingOptions:
         "picked for a high frequency, give that threshold, and the test allows for it.",
         at_least=0.05,
         at_most=0.9,
-    )
-    repartitions: int = option(
-        40, help="Redraws of uncertain genotypes at the site.", at_least=0, at_most=10_000
     )
     compare: tuple[Graph, ...] = option((), help="Other graphs to fit at the best site.")
     generation_time: float | None = option(

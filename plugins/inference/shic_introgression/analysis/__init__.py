@@ -1,1 +1,1 @@
-"""From the regions that were read to findings: fits, tests, intervals and doubts."""
+"""From the regions that were read to findings: fits, tests, intervals and diagnostics."""

@@ -1,4 +1,4 @@
-"""Reasons to doubt a region's finding."""
+"""Diagnostics of a region's finding."""
 
 from __future__ import annotations
 
@@ -12,10 +12,10 @@ from shic_introgression.model.surface import NOT_POSITIVE_DEFINITE
 _COANCESTRY_MISFIT = 0.15
 
 
-def doubts_about(region: RegionAnalysis) -> Iterator[tuple[str, str]]:
+def diagnostics_of(region: RegionAnalysis) -> Iterator[tuple[str, str]]:
     """Codes and messages to warn with."""
     finding = region.finding
-    yield from region.locus.doubts
+    yield from region.locus.diagnostics
     if bad_cells := sum(surface.bad_cells for surface in finding.surfaces):
         yield (
             NOT_POSITIVE_DEFINITE,

@@ -12,7 +12,7 @@ from shic_introgression.analysis.finding import Finding
 from shic_introgression.errors import Unusable
 from shic_introgression.model.coancestry import Model
 from shic_introgression.model.surface import Surface, likelihood_surface
-from shic_introgression.options import TimingOptions
+from shic_introgression.options import AnalysisOptions
 from shic_introgression.reading.inputs import Inputs, OtherGraph
 from shic_introgression.reading.locus import Locus
 from shic_introgression.simulation.calibration import WaitCalibration, selection_p_value
@@ -39,7 +39,7 @@ class RegionAnalysis:
     number: int
     locus: Locus
     inputs: Inputs
-    options: TimingOptions
+    options: AnalysisOptions
     context: InferenceContext
 
     @cached_property
@@ -50,7 +50,7 @@ class RegionAnalysis:
             self.context.runtime.warn(
                 "simulated_coancestry",
                 "Neutral coancestry was simulated from the graph, so any fault in the graph biases "
-                "the fit. For real data, give neutral_regions or neutral_f.",
+                "the fit. For real data, give --neutral-regions or --neutral-f.",
             )
             model = self.procedure.model
         else:
@@ -117,7 +117,7 @@ class RegionAnalysis:
             grid=self.inputs.grid,
             populations=tuple(np.array(history.admixed)[partitions.carriers].tolist()),
             log_odds=(centre + _LOG_ODDS_TRIED[0], centre + _LOG_ODDS_TRIED[1]),
-            min_frequency=self.options.min_frequency,
+            min_frequency=self.locus.search.min_frequency,
         )
 
     def _simulate(self, kind: str, count: int) -> list[Outcome]:

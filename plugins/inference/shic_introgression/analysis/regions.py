@@ -6,13 +6,15 @@ import math
 from collections.abc import Callable
 from operator import attrgetter
 
-from shic import InferenceContext, Runtime, ShicError
+import numpy as np
+
+from shic import InferenceContext, Runtime, ShicError, q_values
 from shic.files import Span
-from shic_introgression.analysis.diagnostics import doubts_about
+from shic_introgression.analysis.diagnostics import diagnostics_of
 from shic_introgression.analysis.finding import Finding
 from shic_introgression.analysis.region import RegionAnalysis
 from shic_introgression.errors import Empty, Unusable
-from shic_introgression.options import TimingOptions
+from shic_introgression.options import AnalysisOptions
 from shic_introgression.reading.inputs import Inputs
 
 _MOST_EXTRA = 4
@@ -21,7 +23,7 @@ _MOST_EXTRA = 4
 Results = list[tuple[Span, Finding | Unusable]]
 
 
-def analyse(inputs: Inputs, options: TimingOptions, context: InferenceContext) -> Results:
+def analyse(inputs: Inputs, options: AnalysisOptions, context: InferenceContext) -> Results:
     regions = _Regions(inputs, options, context)
     regions.each(attrgetter("finding"))
     _report_unusable(regions.results(), context.runtime)  # Before any long simulation.
@@ -31,7 +33,7 @@ def analyse(inputs: Inputs, options: TimingOptions, context: InferenceContext) -
     results = regions.results()
     _report_unusable(results, context.runtime)
     for region in regions.usable:
-        for code, message in doubts_about(region):
+        for code, message in diagnostics_of(region):
             context.runtime.warn(code, f"{region.locus.span.name}: {message}")
     return results
 
@@ -39,7 +41,7 @@ def analyse(inputs: Inputs, options: TimingOptions, context: InferenceContext) -
 class _Regions:
     """One that fails at any stage is set aside, so that it never costs the others their results."""
 
-    def __init__(self, inputs: Inputs, options: TimingOptions, context: InferenceContext) -> None:
+    def __init__(self, inputs: Inputs, options: AnalysisOptions, context: InferenceContext) -> None:
         self._spans = [span for span, _ in inputs.regions]
         self._states = [
             locus
@@ -82,18 +84,16 @@ def _report_unusable(results: Results, runtime: Runtime) -> None:
         )
 
 
-def _test_selection(regions: _Regions, options: TimingOptions, runtime: Runtime) -> None:
-    from scipy.stats import false_discovery_control
-
+def _test_selection(regions: _Regions, options: AnalysisOptions, runtime: Runtime) -> None:
     count = _neutral_replicates(len(regions.usable), options, runtime)
     regions.each(lambda region: region.test_selection(count))
     findings = [region.finding for region in regions.usable]
-    q_values = false_discovery_control([finding.selection_p for finding in findings])
-    for finding, q_value in zip(findings, q_values, strict=True):
+    p_values = np.array([finding.selection_p for finding in findings], float)
+    for finding, q_value in zip(findings, q_values(p_values), strict=True):
         finding.selection_q = float(q_value)
 
 
-def _neutral_replicates(regions: int, options: TimingOptions, runtime: Runtime) -> int:
+def _neutral_replicates(regions: int, options: AnalysisOptions, runtime: Runtime) -> int:
     # A lone selected region among many needs this many replicates to reach its q-value.
     needed, count = math.ceil(regions / options.alpha) - 1, options.replicates
     if regions > 1:

@@ -9,7 +9,7 @@ from shic import Inference, InferenceContext, Table
 from shic_introgression.analysis.finding import Finding
 from shic_introgression.analysis.regions import Results, analyse
 from shic_introgression.model.history import History
-from shic_introgression.options import TimingOptions
+from shic_introgression.options import AnalysisOptions, TimingOptions
 from shic_introgression.output.estimates import (
     Clock,
     estimates_of,
@@ -26,30 +26,32 @@ _MOST_REGIONS_DRAWN = 12
 
 
 def infer(context: InferenceContext, options: TimingOptions) -> Inference:
-    runtime = context.runtime
+    runtime, analysis, formulas = context.runtime, options.analysis, options.formulas
     inputs = read_inputs(options, runtime)
     history = inputs.history
     runtime.tell(_describe(history))
     years = options.generation_time or options.demography.generation_time
     if years is None:
-        runtime.tell(f"Years assume {_HUMAN_GENERATION:g} a generation; generation_time sets that.")
+        runtime.tell(
+            f"Years assume {_HUMAN_GENERATION:g} a generation; --generation-time sets that."
+        )
     clock = Clock(years or _HUMAN_GENERATION)
-    results = analyse(inputs, options, context)
+    results = analyse(inputs, analysis, context)
     findings = [result for _, result in results if isinstance(result, Finding)]
-    estimates = [estimates_of(span, result, options, clock) for span, result in results]
+    estimates = [estimates_of(span, result, formulas, analysis, clock) for span, result in results]
     drawn = sorted(findings, key=lambda one: (not one.is_timed, -one.best.selection_ratio))
     timed = sum(one.is_timed for one in findings)
     document: Any = estimates[0] if len(results) == 1 else {"regions": estimates}
     return Inference(
-        headline=verdict(findings[0], options, clock)
+        headline=verdict(findings[0], analysis, clock)
         if len(results) == 1
-        else _count_regions(timed, len(findings), options),
+        else _count_regions(timed, len(findings), analysis),
         tables={"regions.tsv": regions_table(estimates), **_further_tables(inputs, results, clock)},
         documents={"estimates.json": document},
         sections=[
             *([summary_section(estimates)] if len(results) > 1 else []),
-            *(region_section(one, options, clock) for one in drawn[:_MOST_REGIONS_DRAWN]),
-            method_section(inputs, options, _describe(history)),
+            *(region_section(one, analysis, clock) for one in drawn[:_MOST_REGIONS_DRAWN]),
+            method_section(inputs, formulas, analysis, _describe(history)),
         ],
         counts={
             "regions": len(results),
@@ -82,7 +84,7 @@ def _describe(history: History) -> str:
     )
 
 
-def _count_regions(timed: int, analysed: int, options: TimingOptions) -> str:
+def _count_regions(timed: int, analysed: int, options: AnalysisOptions) -> str:
     if not options.replicates:
         return f"Regions fitted: {analysed:,}. The estimates are untested, as replicates is 0."
     return f"Selection is supported in {timed:,} of {analysed:,} regions (q ≤ {options.alpha:g})."

@@ -14,7 +14,7 @@ from shic_introgression.formulas import named_formulas
 from shic_introgression.model.coancestry import Model
 from shic_introgression.model.grid import Grid
 from shic_introgression.model.history import History
-from shic_introgression.options import TimingOptions, ValidationOptions
+from shic_introgression.options import AnalysisOptions, TimingOptions, ValidationOptions
 from shic_introgression.output.estimates import as_table
 from shic_introgression.simulation import paper
 from shic_introgression.simulation.calibration import WaitCalibration, selection_p_value
@@ -28,6 +28,7 @@ from shic_introgression.simulation.replicates import (
 from shic_introgression.simulation.trajectories import Episode
 from shic_introgression.sites.search import Search
 
+_ANALYSIS = AnalysisOptions()
 _DEFAULTS: dict[str, Any] = {field.name: field.default for field in attrs.fields(TimingOptions)}
 _HYPOTHESES = ("neutral", "immediate", "delayed")
 _PUBLISHED_BINS = 20
@@ -125,13 +126,13 @@ def _judged(name: str, procedure: Procedure, outcomes: Sets) -> Iterator[Row]:
         waits=procedure.grid.waits,
         immediate=outcomes["calibration immediate"],
         delayed=outcomes["calibration delayed"],
-        neighbours=_DEFAULTS["neighbours"],
+        neighbours=_ANALYSIS.neighbours,
     )
     admixed = procedure.model.history.admixed
     for label, found in outcomes.items():
         for one in [] if label.startswith("calibration") else found:
             assert one.truth is not None
-            low, high = calibration.interval(one, _DEFAULTS["level"])
+            low, high = calibration.interval(one, _ANALYSIS.level)
             kind = "delayed" if one.true_wait else "immediate"
             yield {
                 "formulas": name,
@@ -164,7 +165,7 @@ def _summaries(rows: Sequence[Row], *names: str) -> list[Row]:
 def _summary(rows: Sequence[Row]) -> Row:
     column = {name: np.array(values) for name, values in as_table(rows).items()}
     truth, low, high = column["t_b"], column["t_b_low"], column["t_b_high"]
-    errors, alpha = column["t_b_hat"] - truth, _DEFAULTS["alpha"]
+    errors, alpha = column["t_b_hat"] - truth, _ANALYSIS.alpha
     timing = {
         "immediate_rejected": np.mean(column["p_waiting"] <= alpha),
         "estimated_zero": np.mean(column["t_b_hat"] == 0),

@@ -15,10 +15,6 @@ from shic_introgression.model.partitions import PartitionedSites, Partitions
 _MATRIX_VALUES_AT_ONCE = 400_000
 """Small enough for the arrays to stay in the processor's cache."""
 
-# Once glibc has freed a block this large, it stops handing smaller ones back to the system.
-# Getting their pages again took a third of a fit's time.
-np.empty(30_000_000, np.uint8)
-
 
 @attrs.frozen(eq=False)
 class SiteGroups:

@@ -14,7 +14,7 @@ from shic.files import Span
 from shic_introgression.analysis.finding import Finding
 from shic_introgression.errors import Unusable
 from shic_introgression.model.surface import Surface
-from shic_introgression.options import TimingOptions
+from shic_introgression.options import AnalysisOptions
 
 _REGION_COLUMNS = (
     *("region", "chrom", "start", "end", "status", "partition_site", "sites", "x_s"),
@@ -41,7 +41,7 @@ def as_table(rows: Iterable[Mapping[str, Any]]) -> Table:
     return {key: [row[key] for row in listed] for key in listed[0]}
 
 
-def status_of(finding: Finding, options: TimingOptions) -> str:
+def status_of(finding: Finding, options: AnalysisOptions) -> str:
     if finding.selection_p is None:
         return "untested"
     if finding.delay_p is None:
@@ -55,7 +55,7 @@ def site_of(finding: Finding, surface: Surface) -> int:
 
 
 def estimates_of(
-    span: Span, result: Finding | Unusable, options: TimingOptions, clock: Clock
+    span: Span, result: Finding | Unusable, formulas: str, options: AnalysisOptions, clock: Clock
 ) -> dict[str, Any]:
     place = {"region": span.name, "chrom": span.chrom or None, "start": span.start, "end": span.end}
     if isinstance(result, Unusable):
@@ -65,7 +65,7 @@ def estimates_of(
     return place | {
         "status": status_of(result, options),
         "tested": result.selection_p is not None,
-        "formulas": options.formulas,
+        "formulas": formulas,
         "partition_site": site_of(result, best),
         "candidate_sites": len(result.surfaces),
         "sites": best.sites,
@@ -186,7 +186,7 @@ def graphs_table(finding: Finding, clock: Clock) -> Table:
     return as_table(rows)
 
 
-def verdict(finding: Finding, options: TimingOptions, clock: Clock) -> str:
+def verdict(finding: Finding, options: AnalysisOptions, clock: Clock) -> str:
     best = finding.best
     site = f"the allele at {site_of(finding, best):,}"
     if not finding.is_timed:

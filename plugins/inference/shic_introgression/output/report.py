@@ -9,7 +9,7 @@ import numpy as np
 
 from shic import Chart, ReportSection, Table
 from shic_introgression.analysis.finding import Finding
-from shic_introgression.options import TimingOptions
+from shic_introgression.options import AnalysisOptions
 from shic_introgression.output import charts
 from shic_introgression.output.estimates import Clock, candidates_table, graphs_table, verdict
 from shic_introgression.reading.inputs import Inputs
@@ -35,7 +35,7 @@ def summary_section(estimates: Sequence[Mapping[str, Any]]) -> ReportSection:
     )
 
 
-def region_section(finding: Finding, options: TimingOptions, clock: Clock) -> ReportSection:
+def region_section(finding: Finding, options: AnalysisOptions, clock: Clock) -> ReportSection:
     parts: list[str | Chart | Table] = [verdict(finding, options, clock)]
     if finding.is_timed:
         parts += [charts.likelihood(finding), charts.trajectory(finding)]
@@ -59,12 +59,14 @@ def region_section(finding: Finding, options: TimingOptions, clock: Clock) -> Re
     return ReportSection(finding.locus.span.name, parts)
 
 
-def method_section(inputs: Inputs, options: TimingOptions, populations: str) -> ReportSection:
+def method_section(
+    inputs: Inputs, formulas: str, options: AnalysisOptions, populations: str
+) -> ReportSection:
     grid = inputs.grid
     parts = [
         populations,
         f"The composite likelihood of Yair, Lee and Coop (2021) was evaluated with the "
-        f"{options.formulas} formulas, for {len(grid.s)} values of s from {grid.s[0]:g} to "
+        f"{formulas} formulas, for {len(grid.s)} values of s from {grid.s[0]:g} to "
         f"{grid.s[-1]:g} and {len(grid.waits)} of t_b from 0 to {grid.waits[-1]:g}. It used sites "
         f"within {100 * grid.flank:.2g} cM that pass the '{inputs.formulas.site_filter}' filter, "
         f"in {len(grid.edges) - 1} distance bins.",

@@ -31,7 +31,7 @@ class Locus:
     candidates: list[PartitionedSites]
     first_position: int = 1
     """What the input calls position 0."""
-    doubts: tuple[tuple[str, str], ...] = ()
+    diagnostics: tuple[tuple[str, str], ...] = ()
     """Codes and messages to warn with."""
     redraw: Redraw | None = None
     """Partitions a candidate again from genotype probabilities."""
@@ -64,19 +64,19 @@ def checked_locus(
             f"Only {sites} sites within {100 * flank:.2g} cM pass the filter and have calls in the "
             f"source and the outgroup. At least {_FEWEST_SITES} are needed: give denser data."
         )
-    doubts = []
+    diagnostics = []
     if reach < flank / 2:
         message = (
             f"Sites reach only {100 * reach:.2g} cM from the selected site, of the "
             f"{100 * flank:.2g} cM wanted. Late selection will be timed less well."
         )
-        doubts.append(("short_flanks", message))
+        diagnostics.append(("short_flanks", message))
     places = [*panel.positions[[0, -1]], *(data.position for data in candidates)]
     start, end = int(min(places)), int(max(places)) + 1
     return Locus(
         span=span,
         candidates=candidates,
-        doubts=tuple(doubts),
+        diagnostics=tuple(diagnostics),
         samples=samples,
         genetic_map=genetic_map.piece(start, end),
         panel=attrs.evolve(panel, positions=panel.positions - start),
@@ -91,7 +91,7 @@ def locus_of(
 ) -> Locus:
     """`searched` holds the span's own sites again, with any genotype probabilities."""
     genotypes = cohort.genotypes
-    doubts = _check_given_site(cohort, search) if search.is_one_site else ()
+    diagnostics = _check_given_site(cohort, search) if search.is_one_site else ()
     candidates = search.partitioned(cohort, used)
     if not candidates:
         raise Unusable(_why_no_candidates(cohort, search))
@@ -100,7 +100,7 @@ def locus_of(
             "Carriers share little with the source around the site. The allele may be older than "
             "the pulse, and then the test can mistake it for a selected one."
         )
-        doubts += (("site_not_introgressed", message),)
+        diagnostics += (("site_not_introgressed", message),)
     assert genotypes.genetic_map is not None
     sites = cohort.take(used)
     spectrum = spectrum_of(sites.minor_frequencies)
@@ -111,7 +111,7 @@ def locus_of(
         span, candidates, search, panel, genotypes.genetic_map, genotypes.samples, flank
     )
     redraw = _redrawing(Cohort(searched, cohort.history), search, sites)
-    return attrs.evolve(locus, doubts=locus.doubts + doubts, redraw=redraw)
+    return attrs.evolve(locus, diagnostics=locus.diagnostics + diagnostics, redraw=redraw)
 
 
 def _redrawing(searched: Cohort, search: Search, sites: Cohort) -> Redraw | None:

@@ -9,7 +9,7 @@ from functools import cached_property
 import attrs
 import numpy as np
 
-from shic import Scenario, Trajectory, kernel
+from shic import Scenario, Trajectory, kernel, wright_fisher_step
 from shic_introgression.arrays import Flags, Floats, Indices
 from shic_introgression.errors import Unusable
 from shic_introgression.model.descent import flows, lineage, main_ancestor, role_of
@@ -148,10 +148,10 @@ def _forward(
         for deme in range(len(current)):
             p = current[deme] if draws[step, deme] else 0.0
             if 0 < p < 1:
+                advantage = 1.0
                 if favoured[deme] and favoured_time[step]:
-                    odds = p / (1 - p) * (1 + s / (1 + s * p)) ** favoured_time[step]
-                    p = odds / (1 + odds)
-                p = rng.binomial(draws[step, deme], p) / draws[step, deme]
+                    advantage = (1 + s / (1 + s * p)) ** favoured_time[step]
+                p = wright_fisher_step(p, advantage, draws[step, deme], rng)
             current[deme] = frequencies[step, deme] = p
             if required[deme]:
                 lowest, highest = min(lowest, p), max(highest, p)

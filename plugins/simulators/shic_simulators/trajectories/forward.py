@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from shic import ShicError, kernel
+from shic import ShicError, kernel, wright_fisher_step
 from shic_simulators.history import Floats, History
 
 _SELECTION_PER_STRIDE = 0.03
@@ -236,7 +236,6 @@ def _reproduce(
         p = frequencies[deme]
         p += (1 - p) * min(spread.mutation_rate * generations, 1.0)
         if 0 < p < 1:
-            favoured = p * np.exp(spread.s[step, deme] * generations)
             copies = int(min(history.copies[step, deme] / generations, 1e15)) + 1
-            p = rng.binomial(copies, favoured / (favoured + (1 - p))) / copies
+            p = wright_fisher_step(p, np.exp(spread.s[step, deme] * generations), copies, rng)
         frequencies[deme] = p

@@ -51,4 +51,4 @@ def metrics(folder):
 
 def without_figures(monkeypatch):
     """Drawing takes far longer than a toy study."""
-    monkeypatch.setattr("shic.commands.experiment.study_sections", lambda *given: [])
+    monkeypatch.setattr("shic.commands.experiment.experiment_sections", lambda *given: [])

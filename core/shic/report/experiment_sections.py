@@ -1,4 +1,4 @@
-"""The parts of a report that describe a study."""
+"""The parts of a report that describe an experiment."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
@@ -9,7 +9,7 @@ from shic.experiments.outcomes import Outcome, Trials
 from shic.experiments.scales import scaled_values
 from shic.experiments.sets import SimulatedSet
 from shic.experiments.tables import costs_table
-from shic.report.study_charts import importance_charts, outcome_charts
+from shic.report.experiment_charts import importance_charts, outcome_charts
 from shic.utils.outputs import Table
 from shic.utils.page import ReportSection
 
@@ -17,10 +17,10 @@ _MAIN_METRICS = ("auc", "accuracy")
 _MOST_IN_HEADLINE = 24
 
 
-def study_sections(
+def experiment_sections(
     description: str | None, design: Design, outcomes: Sequence[Outcome], trials: Trials
 ) -> Iterator[ReportSection]:
-    yield ReportSection("The study", [*filter(None, [description]), *_design_parts(design)])
+    yield ReportSection("The experiment", [*filter(None, [description]), *_design_parts(design)])
     for outcome in outcomes:
         parts = [*_metric_parts(outcome), *outcome_charts(outcome)]
         yield ReportSection(f"Test set '{outcome.test.name}'", parts)
@@ -33,7 +33,7 @@ def study_sections(
     yield ReportSection("Cost", [note, costs_table(trials)])
 
 
-def study_headline(outcomes: Sequence[Outcome]) -> str:
+def experiment_headline(outcomes: Sequence[Outcome]) -> str:
     """Each method's figure on the last binary task, which by default is the hardest."""
     lines = []
     for outcome in outcomes:

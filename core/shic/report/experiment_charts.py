@@ -1,4 +1,4 @@
-"""The figures of a study."""
+"""The figures of an experiment."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
