@@ -5,7 +5,7 @@ import numpy as np
 from shic.utils.jit import kernel
 
 
-@kernel(inline="always")
+@kernel(forceinline=True)
 def wright_fisher_step(
     frequency: float, advantage: float, copies: int, rng: np.random.Generator
 ) -> float:
