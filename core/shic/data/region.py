@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shic.data.genotypes import Genotypes
+from shic.utils.errors import ShicError
 
 if TYPE_CHECKING:
     import allel
@@ -63,8 +64,13 @@ class Region:
     @cached_property
     def haplotypes(self) -> allel.HaplotypeArray:
         """SNPs by chromosomes, with -1 for a missing call."""
-        import allel
-
+        try:
+            import allel
+        except ImportError as error:
+            raise ShicError(
+                "A statistic uses `region.haplotypes`, which needs scikit-allel. Install that, or "
+                "use `region.genotypes.matrix()`, which has the same numbers."
+            ) from error
         return allel.HaplotypeArray(self.genotypes.matrix())
 
     @cached_property
