@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from shic import GeneticMap, Genotypes, Intervals, Samples
+from shic import GeneticMap, Genotypes, Intervals, Samples, ShicError
 
 SEEDS = range(20)
 
@@ -65,3 +65,24 @@ def test_a_map_is_interpolated_and_goes_on_at_its_mean_rate():
     genetic_map = GeneticMap(np.array([100.0, 200, 300]), np.array([0.5, 0.5, 0.7]))
     assert genetic_map.at([150, 250, 400]) == pytest.approx([0.5, 0.6, 0.8])
     assert genetic_map.piece(150, 250).at([0, 50, 100]) == pytest.approx([0, 0, 0.1])
+
+
+@pytest.mark.parametrize(
+    ("positions", "matrix", "ploidies", "words"),
+    [
+        ([1, 2], [[0, 1], [2, 0]], None, "2 in row 1, column 0"),
+        ([1, 2], [[0, 1], [256, 0]], None, "256 in row 1"),
+        ([1, 2], [[0, 0.5], [1, 0]], None, "0.5 in row 0"),
+        ([1, 2], [[0, np.nan], [1, 0]], None, "nan in row 0"),
+        ([1, 2], np.zeros((2, 3, 2)), None, "shape"),
+        ([1, 2, 3], [[0, 1], [1, 0]], None, "3 positions and 2 rows"),
+        ([2, 1], [[0, 1], [1, 0]], None, "out of order"),
+        ([1, 10], [[0, 1], [1, 0]], None, "10 lies outside"),
+        ([-1, 1], [[0, 1], [1, 0]], None, "-1 lies outside"),
+        ([0.1, 0.2, 0.7], [[0, 1]] * 3, None, "as ms writes"),
+        ([1, 2], [[0, 1], [1, 0]], (2, 2), "4 chromosomes"),
+    ],
+)
+def test_a_matrix_is_checked(positions, matrix, ploidies, words):
+    with pytest.raises(ShicError, match=words):
+        Genotypes.from_matrix(positions, matrix, 10, ploidies and Samples.numbered(ploidies))

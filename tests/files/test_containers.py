@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 import shic
-from shic.files import genome, vcf_index
+from shic.files import genome
+from shic.files.vcf import index as vcf_index
 from support.vcf_files import (
     assert_same,
     call_texts,

@@ -62,13 +62,13 @@ def packed(word, header, matrix, offset=None):
     width = max(48, -(-matrix.shape[1] // 4))
     digits = ["".join(f"{min(copies, 3):02b}" for copies in row) for row in matrix]
     rows = (int(row.ljust(8 * width, "0"), 2).to_bytes(width, "big") for row in digits)
-    return f"{word} {header} a1 b2".encode().ljust(offset or width, b"\0") + b"".join(rows)
+    return f"{word} {header} 0 0".encode().ljust(offset or width, b"\0") + b"".join(rows)
 
 
 @pytest.mark.parametrize("layout", ["plain", "GENO", "TGENO"])
 @pytest.mark.parametrize("individuals", [5, 201])
 def test_eigenstrat(tmp_path, layout, individuals, monkeypatch):
-    monkeypatch.setattr("shic.files.eigenstrat._CALLS_AT_ONCE", 50)
+    monkeypatch.setattr("shic.files.source._CALLS_PER_BLOCK", 50)
     copies = np.random.default_rng(1).choice([0, 1, 2, 9], (210, individuals))
     copies[:, 1][copies[:, 1] == 1] = 2
     header = f"{individuals:7d} {210:7d}"
@@ -105,3 +105,13 @@ def test_eigenstrat(tmp_path, layout, individuals, monkeypatch):
     (tmp_path / "v1.2.geno").write_bytes(content[: -individuals - 1])
     with pytest.raises(ShicError, match="cut off"):
         read_populations(tmp_path / "v1.2", chosen, region)
+
+
+@pytest.mark.parametrize("heading", ["BP", "sampled", "kya", "Alter", "t (gen)"])
+def test_ages_under_an_unknown_heading_are_refused(tmp_path, heading):
+    path = save(tmp_path / "a.vcf", [record(1, "0|1 0|0")], names=["#a", "b"])
+    (table := tmp_path / "a.tsv").write_text(f"id\tpop\t{heading}\n#a\tEF\t0\nb\tEF\t250\n")
+    with pytest.raises(ShicError, match="may hold ages"):
+        PopulationFile(path, table)
+    table.write_text(table.read_text().replace(heading, "age"))
+    assert [one.age for one in PopulationFile(path, table).individuals] == [0, 250]

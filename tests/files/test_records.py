@@ -74,7 +74,8 @@ def test_split_records_are_found_across_blocks(tmp_path, runtime):
     ("header", "options", "expected"),
     [
         ([], {}, [-1, -1, 0, 1, 1, 1, 0, 0]),
-        (['##source="beagle.22Jul22.46e.jar"'], {}, [0, 0, 0, 1, 1, 1, 0, 0]),
+        (['##source="beagle.22Jul22.46e.jar"'], {}, [-1, -1, 0, 1, 1, 1, 0, 0]),
+        (['##INFO=<ID=DR2,Number=A,Type=Float,Description="">'], {}, [0, 0, 0, 1, 1, 1, 0, 0]),
         ([], {"min_depth": 0}, [0, 0, 0, 1, 1, 1, 0, 0]),
         ([], {"min_depth": 5}, [-1, -1, 0, 1, -1, -1, 0, 0]),
         ([], {"min_quality": 20, "min_depth": 0}, [-1, -1, 0, 1, 1, 1, 0, 0]),

@@ -6,7 +6,8 @@ import sys
 import numpy as np
 import pytest
 
-from shic.files import ReadOptions, gather, read_genome, vcf, vcf_index
+from shic.files import ReadOptions, gather, read_genome
+from shic.files.vcf import index as vcf_index
 from support.vcf_files import assert_same, call_texts, random_calls, record, save, tool
 
 SNPS = 3000
@@ -29,15 +30,15 @@ class Decoded:
 
 @pytest.fixture
 def decoded(monkeypatch):
-    monkeypatch.setattr(vcf, "_LARGE_BYTES", 1000)
+    monkeypatch.setattr(gather, "_LARGE_BYTES", 1000)
     monkeypatch.setattr(vcf_index, "_BYTES_PER_TASK", 4000)
     decoded, batch = Decoded(), gather.Gatherer._batch
 
-    def counted(self, records):
+    def counted(self, records, snps):
         if decoded.count >= decoded.stop_at:
             raise KeyboardInterrupt
-        decoded.count += len(records.fates)
-        return batch(self, records)
+        decoded.count += len(records)
+        return batch(self, records, snps)
 
     monkeypatch.setattr(gather.Gatherer, "_batch", counted)
     return decoded
@@ -65,8 +66,8 @@ def test_another_process_finds_what_was_kept(tmp_path, runtime, decoded):
     path = write(tmp_path, 1)
     path.with_suffix(".gz.csi").unlink()
     script = (
-        "import sys, pathlib, shic; from shic.files import ReadOptions, read_genome, vcf\n"
-        "vcf._LARGE_BYTES = 0; path, kept = map(pathlib.Path, sys.argv[1:])\n"
+        "import sys, pathlib, shic; from shic.files import ReadOptions, read_genome, gather\n"
+        "gather._LARGE_BYTES = 0; path, kept = map(pathlib.Path, sys.argv[1:])\n"
         "with read_genome(path, ReadOptions(), shic.Runtime(), kept): pass"
     )
     subprocess.run([sys.executable, "-c", script, path, tmp_path / "kept"], check=True)

@@ -153,7 +153,7 @@ def test_bad_choices_of_samples(vcf, file, runtime, text, population, message):
 def test_no_sample_vanishes_for_its_name(file, runtime, name, header, row):
     for names in ([name, "s0", "s1"], ["s0", name, "s1"], ["s0", "s1", name]):
         path = file("panel", header + "\n".join(map(row.format, [*names, "#s2"])))
-        assert choose_samples(path, None, [*names, "s2"], runtime) == names
+        assert list(choose_samples(path, None, [*names, "s2"], runtime)) == names
 
 
 def test_an_exclusion_with_states_leaves_out_those_that_fail(vcf, file, runtime):

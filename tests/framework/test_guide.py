@@ -47,6 +47,7 @@ def test_a_statistic_takes_under_15_lines_and_a_class_under_40():
     ("file", "name"),
     [
         ("singletons.py", "singletons"),
+        ("geno_table.py", "geno-table"),
         ("old_sweeps.py", "oldHard"),
         ("wright_fisher.py", "wright-fisher"),
         ("logistic.py", "logistic"),
@@ -57,6 +58,27 @@ def test_each_hook_has_an_example_that_conforms(folder, file, name):
     if "msprime" in FILES[file]:
         pytest.importorskip("msprime")
     assert shic.testing.check_plugin(file, {"heterozygosity": {"vcf": "my.vcf"}}) == [name]
+
+
+def test_the_reader_agrees_with_a_vcf(folder):
+    rows = np.array(list("AT"))[CALLS.astype(int)].reshape(200, 6, 2)
+    lines = [f"chr1 {50 * n + 1} {' '.join(map('|'.join, row))}" for n, row in enumerate(rows)]
+    (folder / "my.calls").write_text("\n".join(["#CHROM POS s0 s1 s2 s3 s4 s5", *lines]))
+    options = {"window": 11_000, "raw": True, "folded": True, "jobs": 1}
+    ours = shic.stats("my.calls", plugin="geno_table.py", **options)
+    assert ours.equals(shic.stats("my.vcf", **options)) and ours["ZnS"].all()
+
+
+def test_fst_takes_20_lines_and_equals_scikit_allels(folder):
+    allel = pytest.importorskip("allel")
+    assert len(FILES["fst.py"].splitlines()[1:]) <= 20
+    (folder / "panel.txt").write_text("".join(f"s{i} {'AAAABB'[i]}\n" for i in range(6)))
+    options = {"samples": "panel.txt", "population": "A,B", "plugin": "fst.py", "jobs": 1}
+    table = shic.stats("my.vcf", window=11_000, raw=True, statistics="Fst", **options)
+    for value, calls in zip(table["Fst"], np.split(CALLS.astype("i1"), 10), strict=True):
+        counts = (allel.HaplotypeArray(one).count_alleles(1) for one in np.hsplit(calls, [8]))
+        above, below = allel.hudson_fst(*counts)
+        assert value == pytest.approx(above.sum() / below.sum())
 
 
 @pytest.mark.slow

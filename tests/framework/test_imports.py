@@ -23,6 +23,7 @@ PUBLIC = {module.__name__: set(module.__all__) for module in (shic, shic.files, 
 HEAVY = {
     "allel", "cyvcf2", "dask", "demes", "distributed", "jinja2", "joblib", "matplotlib", "msprime",
     "numba", "numpy", "scipy", "sklearn", "stdpopsim",
+    "bed_reader", "pandas", "pgenlib", "tskit", "zarr",
 }  # fmt: skip
 
 
@@ -46,7 +47,7 @@ def is_public(name):
 
 def test_every_folder_of_code_is_a_layer():
     assert {path.parent.name for path in CORE.glob("*/*.py")} == set(LAYERS)
-    assert len(PLUGINS) == 5 and EXAMPLES
+    assert len(PLUGINS) == 6 and EXAMPLES
 
 
 @pytest.mark.parametrize("layer", LAYERS)
@@ -81,7 +82,7 @@ def test_the_manual_lists_the_public_names_and_no_others():
 
 
 def test_the_core_names_no_plugin():
-    names = re.compile(rf"\b({'|'.join(path.name for path in PLUGINS + EXAMPLES)})\b")
+    names = re.compile(rf"(?<!def )\b({'|'.join(path.name for path in PLUGINS + EXAMPLES)})\b")
     # A hook may share its name with a plugin.
     files = [path for path in CORE.rglob("*.py") if path.name != "hooks.py"]
     assert [path.name for path in files if names.search(path.read_text(encoding="utf-8"))] == []

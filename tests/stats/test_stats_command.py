@@ -108,7 +108,7 @@ def test_python_gives_and_writes_the_commands_table(tmp_path):
     table = shic.stats(tmp_path / "a.ms", tmp_path / "py.tsv", length=LENGTH, subwindows=5, jobs=1)
     assert rows == rows_of(tmp_path / "py.tsv")
     for name, column in table.items():
-        assert column == pytest.approx([float(row[name]) for row in rows], rel=1e-14)
+        assert column.tolist() == pytest.approx([float(row[name]) for row in rows], rel=1e-14)
 
 
 def test_memory_does_not_grow_with_the_replicates(tmp_path):

@@ -11,7 +11,7 @@ from shic.files import ReadOptions, read_genome
 
 FORMATS = {"DP": "1,Type=Integer", "GQ": "1,Type=Integer", "PS": "1,Type=Integer"}
 FORMATS |= {"AD": "R,Type=Integer", "PL": "G,Type=Integer", "GT": "1,Type=String"}
-FORMATS |= {"GL": "G,Type=Float", "GP": "G,Type=Float"}
+FORMATS |= {"GL": "G,Type=Float", "GP": "G,Type=Float", "FT": "1,Type=String"}
 
 
 def record(position, calls, ref="A", alt="T", chrom="1", info=".", keys="GT", filters="PASS"):

@@ -66,6 +66,7 @@ def make_parameter(key: str, field: Any) -> click.Parameter:
     required = field.default is attrs.NOTHING
     kinds = list(_nested_types(field.type))
     repeats = any(typing.get_origin(kind) in (tuple, list) for kind in kinds)
+    repeats |= any(hasattr(kind, "takes_several") for kind in kinds)
     if field.metadata.get("argument"):
         return click.Argument([key], required=required, nargs=-1 if repeats else 1)
     flag, text = _flag(key), field.metadata.get("help", "")

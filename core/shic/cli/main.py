@@ -107,7 +107,11 @@ def main() -> None:
 
 for command in (
     make_command(
-        "scan", "Find selective sweeps in a VCF or BCF.", ScanOptions, _reported("scan"), _FOLDER
+        "scan",
+        "Find selective sweeps in genotypes: VCF, PLINK and more.",
+        ScanOptions,
+        _reported("scan"),
+        _FOLDER,
     ),
     make_command(
         "demo",
@@ -125,7 +129,7 @@ for command in (
     ),
     make_command(
         "stats",
-        "Compute statistics from ms output, a VCF or a BCF.",
+        "Compute statistics from ms output or genotypes.",
         StatsOptions,
         _stats,
         output_option("TSV", "The table to write. A name ending in .fvec gets diploSHIC's layout."),

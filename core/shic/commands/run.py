@@ -74,7 +74,8 @@ def run(experiment: str | Path, output: str | Path, **options: Any) -> Results:
 
 
 def _overrides(chosen: ExperimentOptions) -> list[Override]:
-    return [*chosen.set, *([Override(("scan", "vcf"), str(chosen.vcf))] if chosen.vcf else [])]
+    files = list(map(str, chosen.vcf))
+    return [*chosen.set, *([Override(("scan", "vcf"), files)] if files else [])]
 
 
 def _scan_options(given: Experiment) -> ScanOptions | None:

@@ -18,7 +18,7 @@ class ExperimentOptions:
         help="KEY=VALUE, in place of the file's. Dots lead into sections and * stands for every "
         "key, as in 'test_sets.*.replicates=200'.",
     )
-    vcf: Path | None = option(None, help="The file that the experiment's 'scan' reads.")
+    vcf: tuple[Path, ...] = option((), help="A file that the experiment's 'scan' reads.")
     cache: Path | None = option(
         None, help="A folder for simulations, which runs may share. [default: OUTPUT/cache]"
     )

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import attrs
 
-from shic.files import ReadOptions
+from shic.files import GenotypeInput, ReadOptions
 from shic.null_model.options import FitOptions
 from shic.plugins.choice import Choice
 from shic.utils import limits
@@ -13,7 +13,7 @@ from shic.utils.options import included, option
 
 @attrs.frozen(kw_only=True, eq=False)
 class ScanOptions:
-    vcf: Path = option(help="Name the VCF or BCF file to scan.", argument=True)
+    vcf: GenotypeInput = option(help="Name the files of genotypes to scan.", argument=True)
     model: Path | None = option(
         None, help="A saved model.shic. Without it, one is trained to fit the data."
     )
@@ -50,7 +50,7 @@ class ScanOptions:
 
 @attrs.frozen(kw_only=True, eq=False)
 class StatsOptions:
-    source: Path = option(help="Name the ms, VCF or BCF file to read.", argument=True)
+    source: GenotypeInput = option(help="Name an ms file, or files of genotypes.", argument=True)
     statistics: tuple[Choice, ...] = option(
         (), help="Names joined by commas. [default: the paper's nine]"
     )

@@ -10,7 +10,7 @@ from shic.commands.results import Findings
 from shic.commands.scan_models import TrainingPlan
 from shic.commands.scan_options import ScanOptions
 from shic.experiments.metrics import held_out_metrics
-from shic.files import Genes, Genome
+from shic.files import Genes, Genome, GenotypeInput
 from shic.null_model.fit import Fit
 from shic.report import scan_sections
 from shic.scanning import tables
@@ -28,7 +28,7 @@ def write_experiment(
     folder: Path, model: Model, plan: TrainingPlan, options: ScanOptions, runtime: Runtime
 ) -> None:
     method = plan.method
-    unset = plain_settings(ScanOptions(vcf=Path()))
+    unset = plain_settings(ScanOptions(vcf=GenotypeInput((Path(),))))
     kept = {"vcf", "genes", "fdr", "min_accessible", "null_replicates"}
     kept |= plain_settings(options.reading).keys()
     given = plain_settings(options)

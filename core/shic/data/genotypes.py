@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from shic.data.genetic_map import GeneticMap
 from shic.data.intervals import Intervals
+from shic.utils.errors import ShicError
 
 Bits = NDArray[np.uint64]
 """A row for each SNP. Chromosome h is bit h % 64 of word h // 64, and spare bits are 0."""
@@ -95,6 +96,41 @@ class Samples:
         return Samples.from_rows, (self.rows(),)
 
 
+def _checked_calls(matrix: ArrayLike) -> NDArray[np.int8]:
+    calls = np.asarray(matrix)
+    if calls.ndim != 2 or not calls.shape[1] or calls.dtype.kind not in "biuf":
+        raise ShicError(
+            f"The matrix has shape {calls.shape} and type {calls.dtype}. Give numbers, with a row "
+            "for each SNP and a column for each chromosome."
+        )
+    whole = calls.dtype.kind != "f" or (calls == np.round(calls)).all()
+    if calls.size and not (whole and calls.min() >= -1 and calls.max() <= 1):
+        row, column = np.argwhere(~np.isin(calls, (-1, 0, 1)))[0]
+        raise ShicError(
+            f"The matrix has {calls[row, column]} in row {row}, column {column}. Give 0, 1, or -1 "
+            "for missing, with a column for each chromosome, and leave out SNPs of three alleles."
+        )
+    return calls.astype(np.int8, copy=False)
+
+
+def _checked_positions(positions: ArrayLike, end: int) -> NDArray[np.int64]:
+    places = np.asarray(positions)
+    if places.ndim != 1 or places.dtype.kind not in "iuf":
+        raise ShicError("The positions must be a list of numbers, one for each SNP.")
+    if not end >= 1 or end != int(end):
+        raise ShicError(f"The end is {end}. Give the length in bases, a whole number above 0.")
+    if (outside := ~((places >= 0) & (places < end))).any():
+        raise ShicError(
+            f"The position {places[outside][0]} lies outside the {end:,} bases. Positions are "
+            "0-based, and below `end`."
+        )
+    if (falls := places[1:] < places[:-1]).any():
+        raise ShicError(f"The position {places[1:][falls][0]} is out of order. Sort the SNPs.")
+    if len(places) > 2 and places[-1] < 1 < end and places.dtype.kind == "f" and places.any():
+        raise ShicError("All positions are below 1, as ms writes them. Multiply them by `end`.")
+    return places.astype(np.int64, copy=False)
+
+
 @attrs.frozen(kw_only=True, eq=False)
 class Genotypes:
     """The two-allele SNPs of the bases from `start` to `end`."""
@@ -124,11 +160,21 @@ class Genotypes:
         samples: Samples | None = None,
         polarised: bool = True,
     ) -> Genotypes:
-        """From SNPs by chromosomes: 0 ancestral, 1 derived and -1 missing."""
-        calls = np.asarray(matrix, np.int8)
+        """From 0-based positions, and SNPs by chromosomes: 0 ancestral, 1 derived, -1 missing."""
+        calls, places = _checked_calls(matrix), _checked_positions(positions, end)
+        if len(places) != len(calls):
+            raise ShicError(
+                f"There are {len(places):,} positions and {len(calls):,} rows. Give a row for each "
+                "SNP, and a column for each chromosome."
+            )
+        if samples is not None and samples.chromosomes != calls.shape[1]:
+            raise ShicError(
+                f"The samples have {samples.chromosomes:,} chromosomes, and the matrix has "
+                f"{calls.shape[1]:,} columns. Give a column for each chromosome."
+            )
         return cls(
-            end=end,
-            positions=np.asarray(positions, np.int64),
+            end=int(end),
+            positions=places,
             alleles=pack_bits(calls > 0),
             called=pack_bits(calls >= 0) if (calls < 0).any() else None,
             samples=samples or Samples.numbered((1,) * calls.shape[1]),

@@ -67,6 +67,11 @@ class Intervals:
     def shift(self, offset: int) -> Intervals:
         return Intervals(self.starts + offset, self.ends + offset)
 
+    def bridged(self, longest: int) -> Intervals:
+        """With the gaps of up to `longest` bases filled."""
+        widened = Intervals.of(self.starts, self.ends + longest)
+        return Intervals(widened.starts, widened.ends - longest)
+
     def union(self, other: Intervals) -> Intervals:
         return Intervals.union_of((self, other))
 

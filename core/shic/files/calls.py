@@ -13,6 +13,7 @@ from shic.data.genotypes import Bits, Samples, count_bits, pack_bits, unpack_bit
 
 _FIRST_OF_PAIR = np.uint64(0x5555_5555_5555_5555)
 _ONE = np.uint64(1)
+_NO_SET = 2**31 - 1
 
 
 def in_both(bits: Bits) -> Bits:
@@ -52,8 +53,15 @@ class Calls:
     def _planes(self) -> tuple[Bits, ...]:
         return self.alleles, self.called, self.unphased, self.haploid
 
-    def take(self, rows: NDArray[np.bool_] | NDArray[np.int64]) -> Calls:
+    def take(self, rows: NDArray[np.int64] | slice) -> Calls:
         return Calls(self.individuals, *(plane[rows] for plane in self._planes))
+
+    def without(self, lost: Bits) -> Calls:
+        """With these alleles missing. What is left of an unphased call belongs to no chromosome."""
+        called = self.called & ~lost
+        called &= ~on_both(in_one(called) & self.unphased)
+        unphased = self.unphased & in_both(called)
+        return Calls(self.individuals, self.alleles & called, called, unphased, self.haploid)
 
     def compact(self) -> Calls:
         """The same, keeping only one row of a plane in which all rows are alike."""
@@ -66,15 +74,32 @@ class Calls:
         present = count_bits(self.called | on_both(self.called & self.haploid))
         return (2 * self.individuals - present) / (2 * self.individuals)
 
-    def tally(self) -> Tally:
+    def tally(self, phase_sets: NDArray[np.int32] | None = None) -> Tally:
+        """`phase_sets` are records by individuals, and negative for a call that is in none."""
         complete = in_both(self.called)
-        planes = (
-            complete,
-            self.called & self.haploid,
-            in_one(self.alleles) & complete,
-            self.unphased,
-        )
-        return Tally(np.array([self._count_by_individual(plane) for plane in planes]))
+        heterozygous = in_one(self.alleles) & complete
+        planes = complete, self.called & self.haploid, heterozygous, self.unphased
+        empty = Tally.empty(self.individuals)
+        counts, sets = empty.counts, empty.phase_sets
+        counts[:4] = [self._count_by_individual(plane) for plane in planes]
+        if phase_sets is not None:
+            ordered = unpack_bits(heterozygous & ~self.unphased, 2 * self.individuals)[:, ::2]
+            in_set = ordered & (phase_sets >= 0)
+            counts[4] = in_set.sum(axis=0)
+            sets[0] = -phase_sets.min(axis=0, where=in_set, initial=_NO_SET)
+            sets[1] = phase_sets.max(axis=0, where=in_set, initial=-_NO_SET)
+        return Tally(counts, sets, len(self.alleles), self.diversity())
+
+    def diversity(self, chosen: NDArray[np.bool_] | None = None) -> float:
+        """The chance that two chromosomes differ, summed over the records.
+
+        With `chosen`, they are the first chromosomes of those individuals.
+        """
+        alleles, called = self.alleles, self.called
+        if chosen is not None:
+            alleles, called = alleles & first_bits([chosen]), called & first_bits([chosen])
+        copies, total = count_bits(alleles), count_bits(called)
+        return float((2 * copies * (total - copies) / np.maximum(total * (total - 1), 1)).sum())
 
     def _count_by_individual(self, first_bits: Bits) -> NDArray[np.int64]:
         rows = first_bits[first_bits.any(axis=1)]
@@ -87,13 +112,22 @@ class Tally:
     """How many calls of each kind each individual has."""
 
     counts: NDArray[np.int64]
+    phase_sets: NDArray[np.int64]
+    """The number of each individual's lowest set, negated, and that of its highest."""
+    records: int = 0
+    diversity: float = 0.0
 
     @classmethod
     def empty(cls, individuals: int) -> Tally:
-        return cls(np.zeros((4, individuals), np.int64))
+        return cls(np.zeros((5, individuals), np.int64), np.full((2, individuals), -_NO_SET))
 
     def __add__(self, other: Tally) -> Tally:
-        return Tally(self.counts + other.counts)
+        return Tally(
+            self.counts + other.counts,
+            np.maximum(self.phase_sets, other.phase_sets),
+            self.records + other.records,
+            self.diversity + other.diversity,
+        )
 
     @property
     def diploid(self) -> NDArray[np.int64]:
@@ -111,6 +145,14 @@ class Tally:
     def unphased(self) -> NDArray[np.int64]:
         return self.counts[3]
 
+    @property
+    def in_phase_sets(self) -> NDArray[np.int64]:
+        return self.counts[4]
+
+    @property
+    def has_several_phase_sets(self) -> NDArray[np.bool_]:
+        return np.asarray(self.phase_sets.sum(axis=0) > 0)
+
 
 @attrs.frozen(slots=False, eq=False)
 class Layout:
@@ -124,7 +166,8 @@ class Layout:
     def arrange(self, calls: Calls) -> tuple[Bits, Bits]:
         """The alleles and the called flags, with one bit for each of the samples' chromosomes."""
         unordered = self._unphased_diploids
-        doubtful = (calls.unphased & ~unordered) | (in_one(calls.called) & unordered)
+        halves = in_one(calls.called) & ~calls.haploid
+        doubtful = (calls.unphased & ~unordered) | (halves & unordered)
         called = np.broadcast_to(calls.called & ~on_both(doubtful), calls.alleles.shape)
         return self._choose(calls.alleles & called), self._choose(called)
 

@@ -1,13 +1,13 @@
-"""The one pass over a VCF, which spools each contig's SNPs as the file has them."""
+"""The one pass over the genotypes, which spools each contig's SNPs as the source has them."""
 
 from __future__ import annotations
 
+import hashlib
 import os
 import pickle
-from collections import Counter
-from collections.abc import Iterable
-from functools import partial
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, pairwise
+from operator import attrgetter
 from pathlib import Path
 
 import attrs
@@ -16,16 +16,20 @@ from numpy.typing import NDArray
 
 from shic.data.intervals import Intervals
 from shic.files.calls import Calls, Tally
-from shic.files.fates import Fate
-from shic.files.records import Decoder, Records, ancestral_letters
+from shic.files.dataset import Selection
+from shic.files.evidence import Evidence, evidence_of
+from shic.files.records import Records
+from shic.files.site_filters import SiteFilter
+from shic.files.source import Bases, UnusableIndex
 from shic.files.spans import Span, contig_key
 from shic.files.spool import Spool, Stored
-from shic.files.vcf import Run, VcfFile
-from shic.files.vcf_index import Index, Query, UnusableIndex, queried_runs
-from shic.plugins.code_hash import package_hash, value_hash
-from shic.utils.errors import unknown_name
+from shic.plugins.code_hash import package_hash
+from shic.utils.errors import ShicError
 from shic.utils.outputs import staged_file
 from shic.utils.runtime import Runtime
+
+_LARGE_BYTES = 50_000_000
+_DIGEST_BYTES = 32
 
 
 @attrs.frozen(eq=False)
@@ -52,136 +56,194 @@ class Piece:
     chrom: str
     batches: list[Stored]
     tally: Stored
-    fates: NDArray[np.int64]
-    """The number of records by `Fate`."""
-    evidence: Counter[str]
-    """What shows the kind of file: SNPs `with_ancestral`, and bases in the records."""
+    counts: NDArray[np.int64]
+    """The number of records by `SiteFilter`."""
+    evidence: Evidence
     start: int
+    last: int
+    """The position of the last record."""
     end: int
 
 
-def extent(pieces: list[Piece]) -> Span:
-    """From a contig's first record to its last."""
-    return Span(pieces[0].chrom, pieces[0].start, max(piece.end for piece in pieces))
+@attrs.frozen(eq=False)
+class Gathered:
+    """One contig's pieces, in order."""
+
+    pieces: list[Piece]
+
+    @property
+    def extent(self) -> Span:
+        """From the first record to the last."""
+        first = self.pieces[0]
+        return Span(first.chrom, first.start, max(piece.end for piece in self.pieces))
+
+    def batches(self) -> Iterator[Batch]:
+        return (stored.load() for piece in self.pieces for stored in piece.batches)
+
+    def blocks(self) -> Iterator[Calls]:
+        return (batch.calls for batch in self.batches())
+
+    def tally(self) -> Tally:
+        first, *others = (piece.tally.load() for piece in self.pieces)
+        return sum(others, first)
+
+
+Task = tuple[Selection, Bases | None]
 
 
 @attrs.frozen(kw_only=True)
 class Gatherer:
-    vcf: VcfFile
-    decoder: Decoder
-    region: Span | None
+    bases: Bases | None
     max_missing: float
-    wants_ancestral: bool
-    folder: Path
-    """Parts of the file that an earlier run left here are not read again."""
+    scratch: Path
+    keep_in: Path | None
+    """What is read of large files stays here, and is not read again by a later run."""
+    show_progress: bool = False
 
-    def kept_in(self, home: Path) -> Gatherer:
-        """The same in a folder that is named by all that decides what is read."""
-        inputs = attrs.evolve(self, folder=home.resolve()), _identity(self.vcf.path)
-        folder = home.resolve() / f"reading-{value_hash((package_hash('shic'), inputs))}"
-        folder.mkdir(0o700, parents=True, exist_ok=True)
-        return attrs.evolve(self, folder=folder)
+    def gather(self, selections: Sequence[Selection], runtime: Runtime) -> dict[str, Gathered]:
+        """The contigs in the order of their files, and within a file in that of its header."""
+        results = self._read(dict(enumerate(selections)), runtime)
+        faults = {n: found for n, found in results.items() if isinstance(found, UnusableIndex)}
+        members = {n: attrs.evolve(selections[n].member, use_index=False) for n in faults}
+        again = {n: attrs.evolve(selections[n], member=members[n]) for n in faults}
+        results |= self._read(again, runtime)
+        for number, reason in faults.items():
+            runtime.tell(reason.note(selections[number].member.name))
+        contigs: dict[str, list[tuple[str, Piece]]] = {}
+        for number, selection in enumerate(selections):
+            pieces, member = results[number], selection.member
+            assert isinstance(pieces, list)
+            rank = {name: place for place, name in enumerate(member.contigs)}
+            for piece in sorted(pieces, key=lambda piece: rank.get(piece.chrom, len(rank))):
+                key = contig_key(piece.chrom) if selections[1:] else piece.chrom
+                contigs.setdefault(key, []).append((member.name, piece))
+        return {one.extent.chrom: one for one in map(_in_order, contigs.values())}
 
-    def gather(self, runtime: Runtime) -> dict[str, list[Piece]]:
-        """Each contig's pieces, in file order."""
+    def _read(
+        self, selections: dict[int, Selection], runtime: Runtime
+    ) -> dict[int, list[Piece] | UnusableIndex]:
+        results: dict[int, list[Piece] | UnusableIndex] = {}
+        tasks: list[tuple[int, Task]] = []
+        for number, selection in selections.items():
+            try:
+                parts = selection.member.parts(self.bases)
+                tasks += [(number, (selection, part)) for part in parts]
+                results[number] = []
+            except UnusableIndex as reason:
+                results[number] = reason
+        done: Iterable[list[Piece] | UnusableIndex]
+        if len(tasks) > 1:
+            done = runtime.map(self._attempt, tasks, "Reading genotypes", local=True)
+        else:
+            done = map(attrs.evolve(self, show_progress=not runtime.options.quiet)._attempt, tasks)
+        for found, (number, _) in zip(done, tasks, strict=True):
+            if isinstance(earlier := results[number], list):
+                results[number] = earlier + found if isinstance(found, list) else found
+        return results
+
+    def _attempt(self, numbered: tuple[int, Task]) -> list[Piece] | UnusableIndex:
         try:
-            index = Index.beside(self.vcf)
-            if index is None and self.vcf.is_large:
-                runtime.tell(f"With an index, {self.vcf.path.name} could be read on several cores.")
-            pieces = self._in_parallel(index, runtime) if index else self._in_one_go(runtime)
+            return self._spool(*numbered)
         except UnusableIndex as reason:
-            pieces = self._in_one_go(runtime)
-            runtime.tell(f"The index of {self.vcf.path.name} was not used, since {reason}.")
-        return {chrom: list(group) for chrom, group in groupby(pieces, lambda piece: piece.chrom)}
+            return reason
 
-    def _in_one_go(self, runtime: Runtime) -> list[Piece]:
-        runs = self.vcf.every_run(show_progress=not runtime.options.quiet)
-        return self._spool(runs if self.region is None else self._within(self.region, runs), "all")
-
-    def _within(self, region: Span, runs: Iterable[Run]) -> Iterable[Run]:
-        seen = {}
-        for run in runs:
-            seen[run.chrom] = contig_key(run.chrom)
-            if seen[run.chrom] == contig_key(region.chrom):
-                yield run.between(region.start, region.end)
-        if contig_key(region.chrom) not in seen.values():
-            raise unknown_name("contig", region.chrom, seen)
-
-    def _in_parallel(self, index: Index, runtime: Runtime) -> list[Piece]:
-        if self.region is not None and index.query(self.region) is None:
-            raise unknown_name("contig", self.region.chrom, index.contigs)
-        work, tasks = partial(self._query, index.path), index.tasks(self.region)
-        results = runtime.map(work, tasks, f"Reading {self.vcf.path.name}", local=True)
-        pieces = [piece for result in results for piece in result]
-        if self.region is None:
-            expected = sum(contig.records for contig in index.contigs.values())
-            if sum(piece.fates.sum() for piece in pieces) != expected:
-                raise UnusableIndex
-        return pieces
-
-    def _query(self, index: Path, queries: list[Query]) -> list[Piece]:
-        runs = (run for _, run in queried_runs(self.vcf, index, queries))
-        return self._spool(runs, value_hash((_identity(index), queries[0], queries[-1])))
-
-    def _spool(self, runs: Iterable[Run], name: str) -> list[Piece]:
-        records, finished = self.folder / f"records-{name}", self.folder / f"finished-{name}"
+    def _spool(self, number: int, task: Task) -> list[Piece]:
+        selection, bases = task
+        files = selection.member.source.files
+        name = f"{number}-{self._key(task)}"
+        if self.keep_in is None or sum(path.stat().st_size for path in files) <= _LARGE_BYTES:
+            return self._pieces(selection, bases, self.scratch / f"records-{name}")
+        folder = self.keep_in.resolve() / "reading"
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        records, finished = folder / f"records-{name}", folder / f"finished-{name}"
         # A pickle can run code, so another user's is never opened.
-        if finished.is_file() and finished.stat().st_uid == os.getuid():
-            return pickle.loads(finished.read_bytes())
-        by_contig = groupby((run for run in runs if run.variants), lambda run: run.chrom)
-        with Spool(records) as spool:
-            pieces = [self._piece(chrom, group, spool) for chrom, group in by_contig]
+        if finished.is_file() and records.is_file() and finished.stat().st_uid == os.getuid():
+            kept = finished.read_bytes()
+            if kept[:_DIGEST_BYTES] == _digest(records, kept[_DIGEST_BYTES:]):
+                return pickle.loads(kept[_DIGEST_BYTES:])
+        pieces = self._pieces(selection, bases, records)
+        content = pickle.dumps(pieces)
         with staged_file(finished) as path:
-            path.write_bytes(pickle.dumps(pieces))
+            path.write_bytes(_digest(records, content) + content)
         return pieces
 
-    def _piece(self, chrom: str, runs: Iterable[Run], spool: Spool) -> Piece:
-        batches, tally = [], Tally.empty(self.decoder.individuals)
-        fates, evidence = np.zeros(len(Fate), np.int64), Counter[str]()
-        start, end = Span.OPEN_END, 0
-        for run in runs:
-            records = self.decoder.decode(run)
-            batch = self._batch(records)
-            tally += batch.calls.tally()
-            batches.append(spool.store(attrs.evolve(batch, calls=batch.calls.compact())))
-            fates += np.bincount(records.fates, minlength=len(Fate))
-            evidence.update(
-                with_ancestral=int(np.count_nonzero(batch.ancestral)),
-                recorded=batch.recorded.total,
-                reference_only=int((records.ends - run.positions)[records.reference_only].sum()),
-                adjoining=batch.recorded.total - len(batch.recorded.starts),
-            )
-            start, end = (
-                min(start, max(int(run.positions[0]), 0)),
-                max(end, int(records.ends.max())),
-            )
-        return Piece(chrom, batches, spool.store(tally), fates, evidence, start, end)
+    def _key(self, task: Task) -> str:
+        """It changes with all that decides what is read."""
+        selection, bases = task
+        member = selection.member
+        facts = (
+            package_hash("shic"),
+            (member.reader, member.code_hash, member.contig, member.use_index),
+            [_identity(path) for path in member.source.files],
+            (selection.columns.tolist(), selection.decoder, self.max_missing, self.keep_in),
+            [(name, one.starts.tolist(), one.ends.tolist()) for name, one in (bases or {}).items()],
+        )
+        return hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
 
-    def _batch(self, records: Records) -> Batch:
-        fates, positions = records.fates, records.run.positions
+    def _pieces(self, selection: Selection, bases: Bases | None, path: Path) -> list[Piece]:
+        by_contig = groupby(selection.records(bases, self.show_progress), attrgetter("chrom"))
+        with Spool(path) as spool:
+            return [
+                self._piece(chrom, group, len(selection.columns), spool)
+                for chrom, group in by_contig
+            ]
+
+    def _piece(self, chrom: str, blocks: Iterable[Records], samples: int, spool: Spool) -> Piece:
+        batches, tally = [], Tally.empty(samples)
+        counts, evidence = np.zeros(len(SiteFilter), np.int64), Evidence()
+        start, last, end = Span.OPEN_END, 0, 1
+        for records in blocks:
+            snps = records.take(np.flatnonzero(records.filters == SiteFilter.PASS))
+            tally += snps.calls.tally(snps.phase_sets)
+            batches.append(spool.store(self._batch(records, snps)))
+            counts += np.bincount(records.filters, minlength=len(SiteFilter))
+            evidence.update(evidence_of(records))
+            start, last = min(start, max(int(records.positions[0]), 0)), int(records.positions[-1])
+            end = max(end, int(records.facts["end"].max()))
+        return Piece(chrom, batches, spool.store(tally), counts, evidence, start, last, end)
+
+    def _batch(self, records: Records, snps: Records) -> Batch:
+        filters, positions = records.filters, records.positions.copy()
+        ends = records.facts["end"].copy()
         # SNPs meet this rule later, once the samples' ploidy and phase are known.
         too_sparse = records.calls.missing_shares() > self.max_missing
-        fates[(fates == Fate.INVARIANT) & too_sparse] = Fate.MISSING
-        snps = np.flatnonzero(fates == Fate.SNP)
-        unusable = fates > Fate.NOT_A_SNP
-        ancestral = np.zeros(len(snps), np.uint8)
-        if self.wants_ancestral:
-            ancestral = ancestral_letters([records.run.variants[row] for row in snps.tolist()])
+        filters[(filters == SiteFilter.INVARIANT) & too_sparse] = SiteFilter.MISSING
+        unusable = filters > SiteFilter.NOT_A_SNP
+        varies = records.facts["varies"] | (filters == SiteFilter.MANY_ALLELES)
 
         def bases_of(rows: NDArray[np.bool_]) -> Intervals:
-            return Intervals.of(positions[rows], records.ends[rows])
+            return Intervals.of(positions[rows], ends[rows])
 
         return Batch(
-            positions=positions[snps],
-            bases=records.bases[snps],
-            ancestral=ancestral,
-            calls=records.calls.take(snps),
+            positions=snps.positions.copy(),
+            bases=snps.facts["bases"].copy(),
+            ancestral=snps.facts["ancestral"].copy(),
+            calls=snps.calls.compact(),
             recorded=bases_of(positions >= 0),
-            invariant=bases_of(fates == Fate.INVARIANT),
-            indels=bases_of(fates == Fate.NOT_A_SNP),
+            invariant=bases_of(filters == SiteFilter.INVARIANT),
+            indels=bases_of(filters == SiteFilter.NOT_A_SNP),
             unusable=bases_of(unusable),
-            lost_snps=positions[unusable & (records.varies | (fates == Fate.MANY_ALLELES))],
+            lost_snps=positions[unusable & varies],
         )
+
+
+def _in_order(named: list[tuple[str, Piece]]) -> Gathered:
+    """A contig may be divided among files, if they do not overlap."""
+    named.sort(key=lambda pair: pair[1].start)
+    for (name, earlier), (other, later) in pairwise(named):
+        if later.start <= earlier.last:
+            raise ShicError(
+                f"{name} and {other} overlap on {later.chrom}. Give each file once, and each with "
+                "its own part of the genome. Files of different samples must be merged first."
+            )
+    return Gathered([piece for _, piece in named])
+
+
+def _digest(records: Path, content: bytes) -> bytes:
+    with records.open("rb") as stream:
+        digest = hashlib.file_digest(stream, "sha256")
+    digest.update(content)
+    return digest.digest()
 
 
 def _identity(path: Path) -> tuple[object, ...]:

@@ -1,10 +1,11 @@
-"""Reading a VCF, with its side files, for a scan."""
+"""Reading genotypes, with their side files, for a scan."""
 
 from __future__ import annotations
 
+import shutil
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
@@ -13,27 +14,29 @@ from typing import Any
 import attrs
 import numpy as np
 
-from shic.files.calls import Tally
+from shic.data.intervals import Intervals
+from shic.files import evidence as signs
+from shic.files.arrays import ArraySource
 from shic.files.contig import Contig
-from shic.files.fates import (
+from shic.files.dataset import Dataset
+from shic.files.decoding import CallRules
+from shic.files.gather import Gathered, Gatherer
+from shic.files.labels import chosen_samples
+from shic.files.mode import Mode, describe
+from shic.files.options import ReadOptions
+from shic.files.scratch import scratch_folder
+from shic.files.side_files import Annotation, SideFiles
+from shic.files.site_filters import (
     REASONS,
-    Fate,
+    SiteFilter,
     check_dropped,
     dropped_by_reason,
     listed_reasons,
     require_snps,
 )
-from shic.files.gather import Gatherer, Piece, extent
-from shic.files.mode import Mode, describe
-from shic.files.options import ReadOptions
-from shic.files.records import Decoder
-from shic.files.side_files import SideFiles
 from shic.files.sites import Built, ContigBuilder, Draft
-from shic.files.spans import Span
+from shic.files.spans import ByContig, Span
 from shic.files.spool import Spool
-from shic.files.streams import expecting_text
-from shic.files.tables.panels import choose_samples
-from shic.files.vcf import VcfFile
 from shic.utils.runtime import Runtime
 
 _BATCHES_PER_TASK = 1000
@@ -42,7 +45,7 @@ _BATCHES_PER_TASK = 1000
 @attrs.frozen(kw_only=True, eq=False)
 class Genome:
     contigs: tuple[Contig, ...]
-    """Those with records, in file order."""
+    """Those with records, in the order of the header or else of the file."""
     polarised: bool
     all_sites: bool
     has_mask: bool
@@ -59,7 +62,7 @@ class Genome:
             contigs = tuple(one.of_individuals(names, spool, called_spool) for one in self.contigs)
         used = sum(contig.snps for contig in contigs)
         dropped = Counter(self.counts["dropped"])
-        dropped += Counter({REASONS[Fate.INVARIANT]: self.counts["used"] - used})
+        dropped += Counter({REASONS[SiteFilter.INVARIANT]: self.counts["used"] - used})
         return attrs.evolve(
             self,
             contigs=contigs,
@@ -70,86 +73,111 @@ class Genome:
 
 @contextmanager
 def read_genome(
-    vcf: Path, options: ReadOptions, runtime: Runtime, keep_in: Path | None = None
+    vcf: object, options: ReadOptions, runtime: Runtime, keep_in: Path | None = None
 ) -> Iterator[Genome]:
-    """Read the file once, into scratch files that last as long as the block.
+    """Read the genotypes once, into scratch files that last as long as the block.
 
-    What has been read of a large file also stays in `keep_in`, for a later call to go on from.
+    `vcf` is a path or an object that any reader accepts, or a list of them. What has been read of
+    a large file also stays in `keep_in`, for a later call to go on from.
     """
-    file = VcfFile.inspect(Path(vcf))
-    chosen = file.samples
-    if options.samples is not None:
-        chosen = choose_samples(options.samples, options.population, file.samples, runtime)
-    with tempfile.TemporaryDirectory(prefix="shic-") as scratch:
-        with expecting_text(file.path):
-            genome = _read(file.choose(chosen), options, runtime, Path(scratch), keep_in)
-        yield genome
+    with scratch_folder() as folder:
+        yield _read(vcf, options, runtime, folder, keep_in)
 
 
 def _read(
-    vcf: VcfFile, options: ReadOptions, runtime: Runtime, folder: Path, keep_in: Path | None
+    data: object, options: ReadOptions, runtime: Runtime, folder: Path, keep_in: Path | None
 ) -> Genome:
-    side_files = SideFiles(options, runtime)
     region = None if options.region is None else Span.parse(options.region)
-    gatherer = Gatherer(
-        vcf=vcf,
-        decoder=Decoder.of(vcf, options.min_depth, options.min_quality, options.phase == "phased"),
-        region=region,
-        max_missing=options.max_missing,
+    dataset = Dataset(data, runtime, region.chrom if region else "")
+    stated = chosen_samples(dataset, options, runtime)
+    names = [one.name for one in stated]
+    side_files = SideFiles(options, runtime)
+    rules = CallRules(
+        min_depth=options.min_depth,
+        min_quality=options.min_quality,
+        trust_phase_sets=options.phase == "phased",
         wants_ancestral=not (options.folded or side_files.ancestral_paths),
-        folder=folder,
     )
-    pieces = (gatherer.kept_in(keep_in) if keep_in and vcf.is_large else gatherer).gather(runtime)
-    every_piece = [piece for group in pieces.values() for piece in group]
-    counts = sum((piece.fates for piece in every_piece), np.zeros(len(Fate), np.int64))
-    require_snps(vcf.path, counts, options.region)
-    evidence = sum((piece.evidence for piece in every_piece), Counter[str]())
-    mode = Mode(vcf.samples, _tally(vcf, every_piece), options, runtime)
-    annotated = 2 * evidence["with_ancestral"] > counts[Fate.SNP]
+    bases = ByContig({region.chrom: Intervals.of(region.start, region.end)}) if region else None
+    spent = folder / "gathered"
+    spent.mkdir()
+    gatherer = Gatherer(
+        bases=bases, max_missing=options.max_missing, scratch=spent, keep_in=keep_in
+    )
+    contigs = gatherer.gather(dataset.select(names, rules), runtime)
+    if region and not contigs:
+        dataset.require_contigs([region.chrom])
+    counts, evidence = np.zeros(len(SiteFilter), np.int64), signs.Evidence()
+    for piece in (piece for contig in contigs.values() for piece in contig.pieces):
+        counts += piece.counts
+        evidence.update(piece.evidence)
+    signs.check_calls(str(dataset), evidence, names, runtime)
+    require_snps(str(dataset), counts, options.region)
+    mode = Mode(stated, contigs, options, runtime)
+    annotated = 2 * evidence["with_ancestral"] > counts[SiteFilter.PASS]
 
-    with Spool(folder / "ancestors") as sequences:
-        spans = {name: extent(group) for name, group in pieces.items()}
-        side_files.match(spans, vcf.lengths, sequences)
+    with Spool(spent / "ancestors") as sequences:
+        spans = {name: contig.extent for name, contig in contigs.items()}
+        # PLINK, which knows no lengths, writes one base past the last record.
+        known = (
+            name for name in spans if dataset.lengths.get(name, 0) not in (0, spans[name].end + 1)
+        )
+        side_files.match(spans, {name: dataset.lengths[name] for name in known}, sequences)
+    all_sites, bridged_gap = signs.all_sites(evidence, options.records, runtime)
     builder = ContigBuilder(
         polarised=bool(side_files.ancestral_paths or annotated),
-        all_sites=_is_all_sites(evidence, options),
+        all_sites=all_sites,
+        bridged_gap=bridged_gap,
         max_missing=options.max_missing,
         folder=folder,
     )
 
     def draft(name: str) -> Draft:
-        layout = mode.layout(name, _tally(vcf, pieces[name]))
-        return Draft(pieces[name], layout, side_files.annotation(name, region or Span(name)))
+        annotation = side_files.annotation(name, region or Span(name))
+        layout = mode.layout(name, contigs[name].tally())
+        return Draft(contigs[name], layout, _with_own_annotation(annotation, dataset, name))
 
-    spent = list(folder.iterdir())
-    groups = _grouped_for_tasks(pieces)
-    tasks = enumerate([draft(name) for name in names] for names in groups)
+    groups = _grouped_for_tasks(contigs)
+    tasks = enumerate([draft(name) for name in group] for group in groups)
     done = runtime.map(builder.build_all, tasks, "Choosing sites", len(groups), local=True)
     built = list(chain.from_iterable(done))
-    for path in spent:
-        path.unlink()
-    return _genome(vcf.path, folder, built, builder.all_sites, options, runtime)
+    shutil.rmtree(spent)
+    own_mask = any(dataset.accessible(name) is not None for name in contigs)
+    genome = _genome(str(dataset), folder, built, all_sites, options, runtime)
+    return attrs.evolve(genome, has_mask=genome.has_mask or own_mask)
 
 
-def _grouped_for_tasks(pieces: Mapping[str, list[Piece]]) -> list[list[str]]:
+def _with_own_annotation(annotation: Annotation, dataset: Dataset, chrom: str) -> Annotation:
+    if (accessible := dataset.accessible(chrom)) is not None:
+        both = annotation.accessible.intersect(accessible)
+        annotation = attrs.evolve(annotation, accessible=both)
+    # The distances in a file's list of SNPs are too often made up to be used unasked.
+    if annotation.genetic_map is None and isinstance(dataset.members[0].source, ArraySource):
+        annotation = attrs.evolve(annotation, genetic_map=dataset.genetic_map(chrom))
+    return annotation
+
+
+def _grouped_for_tasks(contigs: Mapping[str, Gathered]) -> list[list[str]]:
     """The contigs' names, with short ones put together."""
-    batches = np.array([sum(len(piece.batches) for piece in group) for group in pieces.values()])
+    batches = np.array(
+        [sum(len(piece.batches) for piece in contig.pieces) for contig in contigs.values()]
+    )
     tasks = (np.cumsum(batches) - batches) // _BATCHES_PER_TASK
-    names = np.split(np.array(list(pieces), object), np.flatnonzero(np.diff(tasks)) + 1)
+    names = np.split(np.array(list(contigs), object), np.flatnonzero(np.diff(tasks)) + 1)
     return [group.tolist() for group in names]
 
 
 def _genome(
-    path: Path,
+    name: str,
     folder: Path,
     built: list[Built],
     all_sites: bool,
     options: ReadOptions,
     runtime: Runtime,
 ) -> Genome:
-    contigs, fates = zip(*built, strict=True)
-    counts = np.sum(fates, axis=0)
-    require_snps(path, counts, options.region)
+    contigs, by_filter = zip(*built, strict=True)
+    counts = np.sum(by_filter, axis=0)
+    require_snps(name, counts, options.region)
     check_dropped(counts, runtime)
     genome = Genome(
         contigs=contigs,
@@ -159,29 +187,13 @@ def _genome(
         mode=describe((contig.name, contig.samples, contig.snps) for contig in contigs),
         counts={
             "records": int(counts.sum()),
-            "used": int(counts[Fate.SNP]),
+            "used": int(counts[SiteFilter.PASS]),
             "dropped": dropped_by_reason(counts),
         },
         scratch=folder,
     )
     _tell(genome, options, runtime)
     return genome
-
-
-def _tally(vcf: VcfFile, pieces: Iterable[Piece]) -> Tally:
-    return sum((piece.tally.load() for piece in pieces), Tally.empty(len(vcf.samples)))
-
-
-def _is_all_sites(evidence: Counter[str], options: ReadOptions) -> bool:
-    """Whether records adjoin. A panel of SNPs, too, may have many records without an ALT."""
-    if options.records != "auto":
-        return options.records == "all-sites"
-    adjoining, no_alt = (
-        evidence[key] / evidence["recorded"] for key in ("adjoining", "reference_only")
-    )
-    return bool(
-        (no_alt > 0.5 and adjoining > 0.4) or (adjoining > 0.95 and evidence["recorded"] > 1000)
-    )
 
 
 def _tell(genome: Genome, options: ReadOptions, runtime: Runtime) -> None:
@@ -194,7 +206,8 @@ def _tell(genome: Genome, options: ReadOptions, runtime: Runtime) -> None:
     if genome.all_sites:
         runtime.tell("The file has all sites, so a base without a usable record is inaccessible.")
     if genome.polarised:
-        source = options.ancestral or " and ".join(map(str, options.outgroup)) or "INFO/AA"
+        own = "the genotypes' own file (INFO/AA, or ancestral states)"
+        source = options.ancestral or " and ".join(map(str, options.outgroup)) or own
         runtime.tell(f"Ancestral alleles are from {source}.")
     elif not options.folded:
         runtime.tell(

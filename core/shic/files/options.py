@@ -1,4 +1,4 @@
-"""The options for reading a VCF."""
+"""The options for reading genotypes."""
 
 from pathlib import Path
 from typing import Literal
@@ -16,7 +16,7 @@ class ReadOptions:
         None, help="A list of the samples to use, or a panel of samples and their populations."
     )
     population: str | None = option(
-        None, help="The panel's population to use. Join several by commas to pool them."
+        None, help="A population of the panel or the file. Join several by commas to pool them."
     )
     mask: tuple[Path, ...] = option(
         (), help="The accessible bases, as BED or FASTA. A base must pass every mask given."
@@ -55,8 +55,6 @@ class ReadOptions:
     )
 
     def __attrs_post_init__(self) -> None:
-        if self.population is not None and self.samples is None:
-            raise ShicError("A population needs a panel that names its samples. Give --samples.")
         if self.ancestral is not None and self.outgroup:
             raise ShicError("Give either --ancestral or --outgroup, not both.")
         if len(self.outgroup) > 2:

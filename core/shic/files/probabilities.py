@@ -1,31 +1,31 @@
-"""Genotype probabilities from a VCF's GP, GL or PL."""
+"""Genotype probabilities from GP, GL or PL."""
 
 from __future__ import annotations
+
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from shic.files.vcf import Variant, VcfFile
+from shic.files.source import Rows, Variants
 
-_FIELDS = "GP", "GL", "PL"
+PROBABILITY_FIELDS = "GP", "GL", "PL"
 _ROUNDING = 0.05
 
 
-def genotype_probabilities(vcf: VcfFile, variants: list[Variant]) -> NDArray[np.float32] | None:
-    """Records by samples by copies of ALT. Likelihoods are scaled to sum to 1.
+def genotype_probabilities(
+    variants: Variants, rows: Rows, fields: Sequence[str]
+) -> NDArray[np.float32]:
+    """Rows by samples by copies of ALT. Likelihoods are scaled to sum to 1.
 
-    NaN where a call has none, where all three are equal, or where there are several ALT alleles.
+    The records must have one ALT. NaN where a call has no values, or three equal ones.
     """
-    fields = [field for field in _FIELDS if field in vcf.numeric_fields]
-    if not fields:
-        return None
-    weights = np.full((len(variants), len(vcf.samples), 3), np.nan)
-    for row, variant in enumerate(variants):
-        for field in fields:
-            values = variant.format(field)
-            if values is not None and values.shape[1] == 3:
-                unknown = np.isnan(weights[row]).any(axis=1)
-                weights[row, unknown] = _weights(field, values.astype(np.float64))[unknown]
+    weights = np.full((len(rows), variants.genotypes.shape[1], 3), np.nan)
+    for field in fields:
+        values = variants.fields and variants.fields(field, rows)
+        if values is not None and values.shape[2] >= 3:
+            unknown = np.isnan(weights).any(axis=2)
+            weights[unknown] = _weights(field, values[unknown, :3].astype(np.float64))
     weights[(weights == weights[:, :, :1]).all(axis=2)] = np.nan
     return (weights / weights.sum(axis=2, keepdims=True)).astype(np.float32)
 

@@ -12,6 +12,7 @@ from shic.plugins.kinds import (
     Classifier,
     Component,
     InferenceModel,
+    Reader,
     RegionClass,
     Simulator,
     Statistic,
@@ -20,6 +21,12 @@ from shic.utils.errors import ShicError
 
 hookspec = pluggy.HookspecMarker("shic")
 hookimpl = pluggy.HookimplMarker("shic")
+
+
+@hookspec
+def shic_readers() -> Iterable[Reader]:
+    """The readers of genotypes that this plugin provides."""
+    raise NotImplementedError
 
 
 @hookspec
@@ -58,6 +65,7 @@ HOOKS: dict[str, type[Component]] = {
     "shic_simulators": Simulator,
     "shic_classifiers": Classifier,
     "shic_inference_models": InferenceModel,
+    "shic_readers": Reader,
 }
 
 
@@ -95,6 +103,8 @@ def check_component(component: Component) -> None:
         raise ShicError(f"{subject} needs a name with {rule}. Rename it.")
     if component.options is not None and not attrs.has(component.options):
         raise ShicError(f"{subject} needs an attrs class as `options`. Add @attrs.frozen to it.")
+    if isinstance(component, Reader) and component.options is not None:
+        raise ShicError(f"{subject} has `options`, which no user could set. Remove them.")
     for field in ("values", "statistics", "classes"):
         if isinstance(getattr(component, field, ()), str):
             raise ShicError(f"{subject} has one string as `{field}`. Give a tuple: ('name',).")

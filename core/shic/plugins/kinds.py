@@ -1,4 +1,4 @@
-"""The five kinds of component that a plugin can provide."""
+"""The six kinds of component that a plugin can provide."""
 
 from __future__ import annotations
 
@@ -95,6 +95,18 @@ class Component:
             f"The {self.kind} '{self.name}'{plugin} failed with {type(error).__name__}: {error} "
             f"({frame.filename}, line {frame.lineno}). Mend the plugin, or tell its author."
         )
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Reader(Component):
+    """A format of genotypes. It is chosen by the data and not by name, so it takes no options."""
+
+    kind = "reader"
+
+    accepts: Callable[[Any], bool]
+    """Takes a `Path`, which need not exist, or any object. Every reader is asked, so be quick."""
+    open: Callable[[Any], Any]
+    """Takes what was accepted. Gives a `shic.files.Source`."""
 
 
 @attrs.frozen(kw_only=True, eq=False)

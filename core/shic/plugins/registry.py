@@ -7,7 +7,7 @@ import traceback
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from functools import partial
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from shic.scenarios.scenario import Scenario
 
 Kind = TypeVar("Kind", bound=Component)
+
+_OWN_READERS = EntryPoint("shic", "shic.files.readers", "shic")
 
 
 def register(*components: Component) -> None:
@@ -44,7 +46,8 @@ class Registry:
         self.broken: dict[str, str] = {}
         """What went wrong, by plugin name."""
         self._components: dict[tuple[str, str], list[Component]] = defaultdict(list)
-        for entry_point in sorted(entry_points(group="shic"), key=lambda point: point.name):
+        installed = sorted(entry_points(group="shic"), key=lambda point: point.name)
+        for entry_point in (_OWN_READERS, *installed):
             self._load(entry_point.name, partial(providers.installed_components, entry_point))
         paths = list(dict.fromkeys(Path(file).expanduser().resolve() for file in plugin_files))
         names = Counter(path.name for path in paths)

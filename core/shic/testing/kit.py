@@ -13,6 +13,7 @@ from shic.plugins.kinds import (
     Classifier,
     Component,
     InferenceModel,
+    Reader,
     RegionClass,
     Simulator,
     Statistic,
@@ -21,12 +22,14 @@ from shic.plugins.registry import Registry
 from shic.testing.classes import check_class
 from shic.testing.classifiers import check_classifier
 from shic.testing.inference import check_inference_model
+from shic.testing.readers import check_reader
 from shic.testing.rules import case, require
 from shic.testing.simulators import check_simulator
 from shic.testing.statistics import check_statistic
 from shic.utils.errors import ShicError, unknown_name
 
 _KITS: dict[str, Callable[[Any, Registry], None]] = {
+    Reader.kind: check_reader,
     Statistic.kind: check_statistic,
     RegionClass.kind: check_class,
     Simulator.kind: check_simulator,

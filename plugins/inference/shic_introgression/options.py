@@ -8,6 +8,7 @@ from typing import Any, Literal
 import attrs
 
 from shic import Demography, included, option
+from shic.files import GenotypeInput
 from shic_introgression.formulas import SiteFilter
 
 DATA = Path(__file__).parent / "data"
@@ -59,9 +60,7 @@ class AnalysisOptions:
 
 @attrs.frozen(kw_only=True)
 class TimingOptions:
-    input: Path = option(
-        help="A VCF, an EIGENSTRAT prefix or file, or a folder of counts.", argument=True
-    )
+    input: GenotypeInput = option(help="Files of genotypes, or a folder of counts.", argument=True)
     demography: Graph = option(help="A Demes file, or the paper's graph A, B, C or D.")
     samples: Path = option(
         help="A table of individual, population and age in generations. For a folder of counts, "
@@ -74,14 +73,14 @@ class TimingOptions:
     regions: Path | None = option(
         None, help="A BED file of regions to search, or table-s2 for the paper's, on hg19."
     )
-    map: Path | None = option(None, help="A genetic map. [default: that of an EIGENSTRAT file]")
+    map: Path | None = option(None, help="A genetic map. [default: that of a .snp or .bim file]")
     recombination_rate: float | None = option(
         None, help="Crossovers per base per generation, in place of a map.", above=0, at_most=1e-3
     )
     neutral_regions: Path | None = option(
         None, help="A BED file of neutral regions, for the neutral coancestry."
     )
-    neutral_input: Path | None = option(
+    neutral_input: GenotypeInput | None = option(
         None, help="The genotypes of the neutral regions, if they are not in INPUT."
     )
     neutral_f: Path | None = option(None, help="A ready neutral_F.tsv, such as an earlier run's.")

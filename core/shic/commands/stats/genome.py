@@ -1,4 +1,4 @@
-"""Rows for the windows of a VCF."""
+"""Rows for the windows of a genome."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from shic.commands.scan_options import StatsOptions
 from shic.commands.stats.rows import Rows, feature_set, normalised
-from shic.features.feature_set import is_complete
+from shic.features.feature_set import FeatureSet
 from shic.files import read_genome
 from shic.plugins.registry import Registry
 from shic.scanning.tiling import Tiling, measure_contigs, tile_contigs
@@ -21,11 +21,13 @@ from shic.utils.runtime import Runtime
 
 def of_genome(options: StatsOptions, registry: Registry, runtime: Runtime) -> Iterator[Rows]:
     if options.length is not None:
-        raise ShicError("'length' is for ms output. For a VCF, give 'window'.")
+        raise ShicError("'length' is for ms output. For genotypes, give 'window'.")
     window = divisible_window(options.window, options.subwindows, runtime.tell)
     with read_genome(options.source, options.reading, runtime) as genome:
         phased = all(contig.samples.phased for contig in genome.contigs)
         features = feature_set(options, window, phased, genome.polarised, registry, runtime)
+        if len(genome.contigs[0].samples) == 1:
+            features = _for_one_individual(features, runtime)
         contigs = tile_contigs(genome.contigs, features, genome.has_mask)
         features = features.with_backgrounds(
             features.region_of(tiled.genotypes(start, start + features.window))
@@ -34,6 +36,22 @@ def of_genome(options: StatsOptions, registry: Registry, runtime: Runtime) -> It
         )
         tiling = measure_contigs(contigs, features, runtime)
     return _each_subwindow(tiling) if options.raw else _whole_windows(tiling, runtime)
+
+
+def _for_one_individual(features: FeatureSet, runtime: Runtime) -> FeatureSet:
+    """Its two chromosomes differ at every SNP, so all that they tell is the number of SNPs."""
+    kept = [one for one in features.statistics if one.site_power == 1 and not one.values]
+    if not kept:
+        raise ShicError(
+            "A single individual shows only its heterozygosity, which none of these statistics "
+            "measures. Give more samples, or a statistic that is a sum over sites."
+        )
+    if dropped := [one.name for one in features.statistics if one not in kept]:
+        runtime.warn(
+            "single_individual",
+            f"A single individual shows only its heterozygosity. Left out: {', '.join(dropped)}.",
+        )
+    return features.only(kept)
 
 
 def _places(tiling: Tiling) -> Table:
@@ -58,7 +76,8 @@ def _whole_windows(tiling: Tiling, runtime: Runtime) -> Iterator[Rows]:
     places = {**_places(tiling), "window_start": first, "window_end": first + features.window}
     for rows in tiling.blocks():
         raw = tiling.raw_features(rows)
-        whole = is_complete(raw)
+        around = tiling.neighbours(rows)
+        whole = ((around >= 0) & features.is_usable(tiling.accessible)[around]).all(axis=1)
         left_out += int((~whole).sum())
         if whole.any():
             yield Rows(_chosen(places, rows[whole]), normalised(features, raw[whole]))

@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain, cycle, islice
+from pathlib import Path
 
 import attrs
 import numpy as np
@@ -30,33 +31,33 @@ _WORDS_IN_A_BATCH = 2**20
 _REPLICATES_TO_SIZE_BATCHES = 5
 
 
-def of_simulations(options: StatsOptions, registry: Registry, runtime: Runtime) -> Iterator[Rows]:
+def of_simulations(
+    path: Path, options: StatsOptions, registry: Registry, runtime: Runtime
+) -> Iterator[Rows]:
     reading, unset = options.reading, plain_settings(ReadOptions())
     for key, value in plain_settings(reading).items():
         if key not in _READING_OPTIONS_FOR_MS and value != unset[key]:
-            raise ShicError(
-                f"'{key}' is for a VCF, and {options.source} is ms output. Leave it out."
-            )
-    length, phased = _length(options, runtime), reading.phase != "unphased"
+            raise ShicError(f"'{key}' is for a VCF, and {path} is ms output. Leave it out.")
+    length, phased = _length(path, options, runtime), reading.phase != "unphased"
     features = feature_set(options, length, phased, not reading.folded, registry, runtime)
     masks = _mask_pieces(reading, features)
 
     def replicates() -> Iterator[Genotypes]:
-        for genotypes, mask in zip(read_ms(options.source, length), cycle(masks), strict=False):
+        for genotypes, mask in zip(read_ms(path, length), cycle(masks), strict=False):
             paired = _as_diploids(genotypes, phased, not reading.folded)
             yield paired if mask is None else paired.masked(mask)
 
     features = features.with_backgrounds(map(features.region_of, replicates()))
-    batches, total = _in_batches(replicates(), expected_replicates(options.source))
+    batches, total = _in_batches(replicates(), expected_replicates(path))
     done = 0
     for raw in runtime.map(partial(_measure, features), batches, "Computing statistics", total):
         yield _replicate_rows(features, raw, done, options.raw)
         done += len(raw)
 
 
-def _length(options: StatsOptions, runtime: Runtime) -> int:
+def _length(path: Path, options: StatsOptions, runtime: Runtime) -> int:
     """What the user gave, or else what the file's first line says."""
-    stated = announced(options.source).length
+    stated = announced(path).length
     if options.length:
         if stated and stated != options.length:
             runtime.tell(f"Replicates span {options.length:,} bases, not the file's {stated:,}.")
@@ -64,7 +65,7 @@ def _length(options: StatsOptions, runtime: Runtime) -> int:
     if not stated:
         return options.window
     # Simulators may be given a few sites as places to recombine, with many SNPs to each.
-    snps = len(next(read_ms(options.source, limits.MAX_WINDOW)))
+    snps = len(next(read_ms(path, limits.MAX_WINDOW)))
     if max(2 * snps, options.subwindows) <= stated <= limits.MAX_WINDOW:
         runtime.tell(f"Replicates span {stated:,} bases, as the file's first line says.")
         return divisible_window(stated, options.subwindows, runtime.tell)

@@ -6,7 +6,7 @@ from collections.abc import Generator, Iterable
 from contextlib import closing
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
@@ -21,22 +21,30 @@ from shic.files.ms import is_ms_file
 from shic.files.tables.fvec import FVEC_DIGITS
 from shic.plugins.registry import Registry
 from shic.utils.errors import ShicError
-from shic.utils.outputs import Table, staged_file, table_rows, write_rows
+from shic.utils.outputs import staged_file, table_rows, write_rows
 from shic.utils.runtime import Runtime
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _DIGITS = 15
 
 
-def stats(source: str | Path, output: str | Path | None = None, **options: Any) -> Table:
-    """Compute statistics, and write them to `output` if given. Keywords are `shic stats`'s."""
+def stats(source: object, output: str | Path | None = None, **options: Any) -> pd.DataFrame:
+    """Compute statistics, and write them to `output` if given. Keywords are `shic stats`'s.
+
+    `source` is a path, a tree sequence, a VCF Zarr dataset or `Genotypes`, or a list of them.
+    """
+    import pandas as pd
+
     blocks = list(_computed(source, output, options))
     if output is not None:
         _write(Path(output), blocks)
     tables = [block.plain() for block in blocks]
-    return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+    return pd.DataFrame({name: np.concatenate([one[name] for one in tables]) for name in tables[0]})
 
 
-def write_stats(source: str | Path, output: str | Path, **options: Any) -> None:
+def write_stats(source: object, output: str | Path, **options: Any) -> None:
     """As `stats`, but it keeps no table, so that memory does not grow with the rows."""
     with closing(_computed(source, output, options)) as blocks:
         _write(Path(output), blocks)
@@ -64,15 +72,18 @@ def _write(output: Path, blocks: Iterable[Rows]) -> None:
 
 
 def _computed(
-    source: str | Path, output: str | Path | None, keywords: dict[str, Any]
+    source: object, output: str | Path | None, keywords: dict[str, Any]
 ) -> Generator[Rows]:
     options, common = split_options({"source": source, **keywords}, StatsOptions)
     if output is not None:
         _check_output(Path(output), options, common.plugin)
     registry = Registry(common.plugin)
-    compute = of_simulations if is_ms_file(options.source) else of_genome
-    if compute is of_simulations and "window" in keywords:
-        options = attrs.evolve(options, length=options.length or options.window)
+    path = options.source.path
     with Runtime(common) as runtime:
         warn_of_broken_plugins(registry, runtime)
-        yield from compute(options, registry, runtime)
+        if path and path.is_file() and is_ms_file(path):
+            if "window" in keywords:
+                options = attrs.evolve(options, length=options.length or options.window)
+            yield from of_simulations(path, options, registry, runtime)
+        else:
+            yield from of_genome(options, registry, runtime)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from itertools import takewhile
 from pathlib import Path
 
@@ -33,6 +33,7 @@ _INDIVIDUALS = (
     Column("phased", aliases=("phase",), required=False),
 )
 _SEXES = {"", "m", "f", "u", "male", "female", "unknown", "na"}
+_NOT_AGES = ("sex", "gender", "latitude", "longitude", "coverage")
 _UNSTATED = ("", "na", "auto")
 _PLOIDIES = {"1": 1, "10": 1, "haploid": 1, "pseudohaploid": 1, "2": 2, "20": 2, "diploid": 2}
 _PHASES = {
@@ -48,8 +49,8 @@ class _NumberedNames:
 
 def choose_samples(
     path: Path, population: str | None, present: Sequence[str], runtime: Runtime
-) -> list[str]:
-    """The samples of `present`, in its order, that the list or panel asks for."""
+) -> dict[str, str]:
+    """The samples of `present`, in its order, that the list or panel asks for, and their labels."""
     known = set(present)
     table = read_table(path, _PANEL, known)
     spellings = {spelling_key(name): name for name in present}
@@ -72,12 +73,12 @@ def choose_samples(
     name_place = max(range(table.width), key=lambda i: (i in headed and matches[i] > 0, matches[i]))
     names = spelt(name_place)
     if population is not None:
-        rows = _rows_of_populations(table, name_place, population, runtime)
+        rows = _labelled_in_panel(table, name_place, population, runtime)
     else:
         titles = list(takewhile(lambda name: name not in known and " " in name, names))
         if titles:
             runtime.tell(f"In {path.name}, '{titles[0]}' is taken as a title and not as a sample.")
-        rows = list(range(len(titles), len(names)))
+        rows = dict.fromkeys(range(len(titles), len(names)), "")
         _require_one_population(table, name_place, [row for row in rows if names[row] in known])
     absent = [row for row in rows if names[row] not in known]
     if absent and table.width == 1:
@@ -92,8 +93,8 @@ def choose_samples(
             f"The VCF lacks {len(absent):,} of the {len(rows):,} samples asked for in {path.name} "
             f"({some_of(names[row] for row in absent)}). The rest are used.",
         )
-    chosen = {names[row] for row in rows}
-    return [name for name in present if name in chosen]
+    chosen = {names[row]: label for row, label in rows.items()}
+    return {name: chosen[name] for name in present if name in chosen}
 
 
 def read_individuals(path: Path, names: Container[str] = ()) -> tuple[Sample, ...]:
@@ -103,7 +104,8 @@ def read_individuals(path: Path, names: Container[str] = ()) -> tuple[Sample, ..
     those of the genotypes, which tell a sample called #a from a row that is commented out.
     """
     table = read_table(path, _INDIVIDUALS, names or _NumberedNames())
-    _refuse_ages_in_years(table)
+    if "age" not in table:
+        _refuse_ages_under_other_headings(table)
     ages, ploidies, phases = table.get("age", 0.0), table.get("ploidy", ""), table.get("phased", "")
     ancient = {group for group, age in zip(table["population"], ages, strict=True) if age > 0}
     individuals: dict[str, Sample] = {}
@@ -129,12 +131,19 @@ def read_individuals(path: Path, names: Container[str] = ()) -> tuple[Sample, ..
     return tuple(individuals.values())
 
 
-def _refuse_ages_in_years(table: TextTable) -> None:
-    for heading in table.header:
-        if "age" not in table and heading_key(heading).startswith(("age", "date", "year")):
+def _refuse_ages_under_other_headings(table: TextTable) -> None:
+    """Every ancient sample would be taken as living."""
+    used = {place for _, place in table.places.values()}
+    for place, heading in enumerate(table.header):
+        key = heading_key(heading)
+        if place in used or key.startswith(_NOT_AGES):
+            continue
+        has_numbers = any(re.match(r"\W*[0.,]*[1-9]", cell) for cell in table.cells(place))
+        if has_numbers or key.startswith(("age", "date", "year")):
             raise ShicError(
-                f"{table.path}: the unit of the column '{heading}' is not known to be "
-                "generations. Give ages in generations, in a column named 'age'."
+                f"{table.path}: the column '{heading}' may hold ages, but its unit is not known to "
+                "be generations. Give ages in generations, in a column named 'age', with 0 for "
+                "present-day samples."
             )
 
 
@@ -156,47 +165,61 @@ def _label_places(table: TextTable, name_place: int) -> list[int]:
     ]
 
 
-def _rows_of_populations(
+def _labelled_in_panel(
     table: TextTable, name_place: int, populations: str, runtime: Runtime
-) -> list[int]:
-    """Any column may hold the label, such as that of the super-population."""
-    columns = {place: table.cells(place) for place in range(table.width) if place != name_place}
-    labels = {cell for cells in columns.values() for cell in cells} - {""}
-    if not labels:
+) -> dict[int, str]:
+    places = [place for place in range(table.width) if place != name_place]
+    if not any(any(table.cells(place)) for place in places):
         raise ShicError(f"{table.path} names no populations. Add them as its second column.")
-    rows: set[int] = set()
+    columns = [
+        (table.header[i] if i < len(table.header) else str(i + 1), table.cells(i)) for i in places
+    ]
+    shown = table.cells((_label_places(table, name_place) or places)[0])
+    return labelled_rows(str(table.path), columns, populations, shown, runtime)
+
+
+def labelled_rows(
+    source: str,
+    columns: Sequence[tuple[str, Sequence[str]]],
+    populations: str,
+    suggestions: Iterable[str],
+    runtime: Runtime,
+) -> dict[int, str]:
+    """The rows of `populations`, which commas join, each with the label that chose it.
+
+    Any of the headed columns may hold a label, such as that of the super-population.
+    """
+    labels = {cell for _, cells in columns for cell in cells} - {""}
+    rows: dict[int, str] = {}
     asked = [populations] if populations in labels else list(map(str.strip, populations.split(",")))
     for wanted in asked:
         alike = sorted(label for label in labels if spelling_key(label) == spelling_key(wanted))
         if not alike:
-            shown = (_label_places(table, name_place) or list(columns))[0]
-            raise unknown_name("population", wanted, sorted(set(columns[shown]) - {""}))
+            raise unknown_name("population", wanted, sorted(set(suggestions) - {""}))
         if wanted not in alike and len(alike) > 1:
-            raise ShicError(f"{table.path} has {' and '.join(alike)}. Name one in its own case.")
+            raise ShicError(f"{source} has {' and '.join(alike)}. Name one in its own case.")
         label = wanted if wanted in alike else alike[0]
         similar = {one for one in labels if heading_key(one) == heading_key(label)}
         if left_out := sorted(similar - {label, *asked}):
             runtime.warn(
                 "similar_labels",
-                f"{table.path.name} also has the label {some_of(left_out)}, whose samples are not "
-                f"used. If that is {label}, spell them alike.",
+                f"{source} also has the label {some_of(left_out)}, whose samples are not used. "
+                f"If that is {label} too, ask for {','.join([*asked, *left_out])}.",
             )
-        rows.update(_rows_labelled(table, columns, label))
-    return sorted(rows)
+        rows = dict.fromkeys(_rows_labelled(source, columns, label), label) | rows
+    return dict(sorted(rows.items()))
 
 
-def _rows_labelled(table: TextTable, columns: dict[int, list[str]], label: str) -> list[int]:
-    found = {
-        place: [row for row, cell in enumerate(cells) if cell == label]
-        for place, cells in columns.items()
-        if label in cells
-    }
-    first, *others = found.values()
+def _rows_labelled(
+    source: str, columns: Sequence[tuple[str, Sequence[str]]], label: str
+) -> list[int]:
+    holding = [(heading, cells) for heading, cells in columns if label in cells]
+    first, *others = ([i for i, cell in enumerate(cells) if cell == label] for _, cells in holding)
     if any(other != first for other in others):
-        names = (table.header[i] if i < len(table.header) else str(i + 1) for i in found)
         raise ShicError(
-            f"In {table.path}, '{label}' labels different samples in the columns "
-            f"{' and '.join(names)}. Remove the column that is not meant."
+            f"In {source}, '{label}' labels different samples in the columns "
+            f"{' and '.join(heading for heading, _ in holding)}. Remove the column that is not "
+            "meant."
         )
     return first
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from pathlib import Path
 
 import attrs
 import numpy as np
 
 from shic import Runtime, Sample, ShicError, parse_options, seeded_generator
-from shic.files import Span, read_individuals
+from shic.files import PopulationFile, Span, has_reader
 from shic_introgression.arrays import Floats
 from shic_introgression.errors import Unusable
 from shic_introgression.formulas import Formulas, named_formulas
@@ -55,8 +56,10 @@ def read_inputs(options: TimingOptions, runtime: Runtime) -> Inputs:
             raise ShicError(f"Give only one of these options: {', '.join(group)}.")
     if options.neutral_input and not options.neutral_regions:
         raise ShicError("neutral_input needs neutral_regions, to say which of its sites to use.")
-    read = _read_counts_folder if options.input.is_dir() else _read_genotypes
-    return read(options, runtime)
+    path = options.input.path
+    if path and path.is_dir() and not has_reader(path, runtime):
+        return _read_counts_folder(path, options, runtime)
+    return _read_genotypes(options, runtime)
 
 
 def _grid_for(history: History, options: TimingOptions) -> Grid:
@@ -90,8 +93,7 @@ def _other_graphs(history: History, grid: Grid, options: TimingOptions) -> list[
     return others
 
 
-def _read_counts_folder(options: TimingOptions, runtime: Runtime) -> Inputs:
-    folder = options.input
+def _read_counts_folder(folder: Path, options: TimingOptions, runtime: Runtime) -> Inputs:
     if options.site is None or options.neutral_regions or options.transversions:
         raise ShicError(
             "A folder of counts is already filtered, and partitioned at one site. Give that site, "
@@ -118,14 +120,14 @@ def _read_counts_folder(options: TimingOptions, runtime: Runtime) -> Inputs:
 
 
 def _read_genotypes(options: TimingOptions, runtime: Runtime) -> Inputs:
-    individuals = read_individuals(options.samples)
-    history = _history_of(individuals, options)
+    file = PopulationFile(options.input, options.samples, options.transversions, runtime)
+    history = _history_of(file.individuals, options)
     grid = _grid_for(history, options)
     other_graphs = _other_graphs(history, grid, options)
     neutral, formulas = None, named_formulas(options.formulas, options.site_filter)
     if options.neutral_f:
         neutral, formulas = ready_coancestry(options.neutral_f, history, options, runtime)
-    windows, neutral_windows = read_windows(options, individuals, grid.flank)
+    windows, neutral_windows = read_windows(options, file, grid.flank, runtime)
     if neutral_windows:
         neutral = estimate_coancestry(neutral_windows, history, formulas, runtime)
 

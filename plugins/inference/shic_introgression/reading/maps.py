@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from shic import GeneticMap, ShicError
-from shic.files import ByContig, PopulationFile, Span, is_eigenstrat, read_genetic_map
+from shic.files import ByContig, PopulationFile, Span, read_genetic_map
 from shic_introgression.errors import Unusable
 from shic_introgression.options import TimingOptions
 
@@ -23,7 +23,7 @@ class Maps:
             self._find = lambda chrom: uniform
         elif options.map:
             self._find = partial(_find_in, read_genetic_map(options.map))
-        elif file and is_eigenstrat(options.input):
+        elif file and file.has_genetic_map:
             self._find = file.genetic_map
         else:
             raise ShicError(

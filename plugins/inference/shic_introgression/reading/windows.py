@@ -13,6 +13,7 @@ from shic import (
     GeneticMap,
     Genotypes,
     Intervals,
+    Runtime,
     Sample,
     Samples,
     ShicError,
@@ -44,11 +45,10 @@ def parse_site(text: str) -> tuple[str, int]:
 
 
 def read_windows(
-    options: TimingOptions, individuals: tuple[Sample, ...], flank: float
+    options: TimingOptions, file: PopulationFile, flank: float, runtime: Runtime
 ) -> tuple[list[tuple[Span, Window | Unusable]], list[Genotypes]]:
     """Each region with its genotypes, and the neutral genotypes of each contig."""
     neutral = read_bed_intervals(options.neutral_regions) if options.neutral_regions else {}
-    file = PopulationFile(options.input, individuals, options.transversions)
     maps = Maps(options, file)
     spans = list(map(_named, _spans(options, file, neutral)))
     windows: dict[Span, Window | Unusable] = {}
@@ -58,7 +58,7 @@ def read_windows(
             flanked[span] = _flanked(span, maps.on(span.chrom), flank)
         except Unusable as problem:
             windows[span] = problem
-    found = _read(file, flanked, neutral, individuals, options) if flanked else []
+    found = _read(file, flanked, neutral, options, runtime) if flanked else []
     for span, searched, wide in zip(flanked, found, found[len(flanked) :], strict=False):
         windows[span] = (
             Window(searched, attrs.evolve(wide, genetic_map=maps.on(span.chrom)))
@@ -121,13 +121,16 @@ def _read(
     file: PopulationFile,
     flanked: Mapping[Span, Span],
     neutral: Mapping[str, Intervals],
-    individuals: tuple[Sample, ...],
     options: TimingOptions,
+    runtime: Runtime,
 ) -> list[Genotypes]:
     """Each region, then each with its flanks, then the neutral contigs, in one pass a file."""
+    individuals = file.individuals
     wide = [(span.chrom, Intervals.of(span.start, span.end)) for span in flanked.values()]
     if options.neutral_input:
-        neutral_file = PopulationFile(options.neutral_input, individuals, options.transversions)
+        neutral_file = PopulationFile(
+            options.neutral_input, individuals, options.transversions, runtime
+        )
         found = file.read([*flanked], wide) + neutral_file.read([], [*neutral.items()])
     else:
         found = file.read([*flanked], [*wide, *neutral.items()])

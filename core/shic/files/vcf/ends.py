@@ -14,15 +14,10 @@ _TAIL_BYTES = 1 << 17
 
 def check_start(path: Path) -> None:
     with open_bytes(path) as stream:
-        opening = stream.read(32)
-    if opening.startswith(b"\xef\xbb\xbf##"):
+        opening = stream.read(3)
+    if opening == b"\xef\xbb\xbf":
         raise ShicError(
             f"{path} starts with a byte-order mark, which VCF forbids. Save it without."
-        )
-    if not opening.startswith((b"##fileformat=VCF", b"BCF")):
-        raise ShicError(
-            f"{path} is {'not a VCF or BCF file' if opening else 'empty'}. Give one, plain or "
-            "gzipped, whose first line is ##fileformat=VCF."
         )
 
 
@@ -40,16 +35,22 @@ def check_end(path: Path, samples: int) -> None:
         tail = _last_blocks(tail)
     with open_bytes(path) as content:
         is_text = content.read(2) == b"##"
-    _, whole, last_line = tail.rpartition(b"\n")
-    if is_text and whole and last_line.strip() and not last_line.startswith(b"#"):
-        calls = [cell.partition(b":")[0] for cell in last_line.split(b"\t")[9:]]
-        if len(calls) < samples or len(calls[-1]) < min(map(len, calls[:-1]), default=1):
+    *before, last_line = tail.split(b"\n")
+    if is_text and before and last_line.strip() and not last_line.startswith(b"#"):
+        calls = _calls(last_line)
+        # The last sample may be the only haploid, as on X. Then it was so a line earlier.
+        others = calls[:-1] + ([] if before[-1].startswith(b"#") else _calls(before[-1])[-1:])
+        if len(calls) < samples or len(calls[-1]) < min(map(len, others), default=1):
             raise damaged(path, "its last line is incomplete")
+
+
+def _calls(line: bytes) -> list[bytes]:
+    return [cell.partition(b":")[0] for cell in line.rstrip(b"\r").split(b"\t")[9:]]
 
 
 def _last_blocks(tail: bytes) -> bytes:
     starts = [match.start() for match in re.finditer(re.escape(BGZF_END[:16]), tail)]
     try:
         return gzip.decompress(tail[starts[-4:][0] :])
-    except Exception:  # DrawnImperfections is reported, with its place, when the records are read.
+    except Exception:  # Damage is reported, with its place, when the records are read.
         return b""
