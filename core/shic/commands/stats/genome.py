@@ -21,7 +21,7 @@ from shic.utils.runtime import Runtime
 
 def of_genome(options: StatsOptions, registry: Registry, runtime: Runtime) -> Iterator[Rows]:
     if options.length is not None:
-        raise ShicError("'length' is for ms output. For genotypes, give 'window'.")
+        raise ShicError("--length is for ms output. For genotypes, give --window.")
     window = divisible_window(options.window, options.subwindows, runtime.tell)
     with read_genome(options.source, options.reading, runtime) as genome:
         phased = all(contig.samples.phased for contig in genome.contigs)

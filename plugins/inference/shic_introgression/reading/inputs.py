@@ -53,7 +53,8 @@ def read_inputs(options: TimingOptions, runtime: Runtime) -> Inputs:
         ("neutral_regions", "neutral_f"),
     ):
         if sum(getattr(options, key) is not None for key in group) > 1:
-            raise ShicError(f"Give only one of these options: {', '.join(group)}.")
+            flags = ", ".join(f"--{key.replace('_', '-')}" for key in group)
+            raise ShicError(f"Give only one of these options: {flags}.")
     if options.neutral_input and not options.neutral_regions:
         raise ShicError("neutral_input needs neutral_regions, to say which of its sites to use.")
     path = options.input.path

@@ -27,7 +27,7 @@ class Maps:
             self._find = file.genetic_map
         else:
             raise ShicError(
-                "Times are read from genetic distances. Give a map or a recombination_rate."
+                "Times are read from genetic distances. Give a map (--map) or --recombination-rate."
             )
 
     def on(self, chrom: str) -> GeneticMap:
@@ -35,7 +35,7 @@ class Maps:
         if found is None:
             raise Unusable(
                 f"There are no genetic distances for the contig '{chrom}'. Give a map that covers "
-                "it, or a recombination_rate."
+                "it, or --recombination-rate."
             )
         return found
 
