@@ -8,6 +8,8 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+_LOWEST, _HIGHEST = np.array([[np.iinfo(np.int64).min], [np.iinfo(np.int64).max]])
+
 
 @attrs.frozen(eq=False)
 class Intervals:
@@ -19,15 +21,17 @@ class Intervals:
     @classmethod
     def of(cls, starts: ArrayLike, ends: ArrayLike) -> Intervals:
         """The union of intervals in any order."""
-        first = np.atleast_1d(np.asarray(starts, np.int64))
-        last = np.atleast_1d(np.asarray(ends, np.int64))
-        first, last = first[last > first], last[last > first]
-        if not first.size:
+        first = np.array(starts, np.int64, ndmin=1, copy=None)
+        last = np.array(ends, np.int64, ndmin=1, copy=None)
+        filled = last > first
+        first, last = first[filled], last[filled]
+        if first.size < 2:
             return cls(first, last)
-        order = np.argsort(first, kind="stable")
+        order = first.argsort(kind="stable")
         first, reach = first[order], np.maximum.accumulate(last[order])
-        apart = first[1:] > reach[:-1]
-        return cls(first[np.append(True, apart)], reach[np.append(apart, True)])
+        apart = np.ones(len(first) + 1, bool)
+        apart[1:-1] = first[1:] > reach[:-1]
+        return cls(first[apart[:-1]], reach[apart[1:]])
 
     @classmethod
     def from_flags(cls, flags: NDArray[np.bool_], offset: int = 0) -> Intervals:
@@ -48,9 +52,7 @@ class Intervals:
 
     def contains(self, positions: ArrayLike) -> NDArray[np.bool_]:
         points = np.asarray(positions)
-        return np.searchsorted(self.starts, points, "right") > np.searchsorted(
-            self.ends, points, "right"
-        )
+        return self.starts.searchsorted(points, "right") > self.ends.searchsorted(points, "right")
 
     def counts(self, edges: ArrayLike) -> NDArray[np.int64]:
         """The number of bases between each pair of neighbouring edges."""
@@ -84,5 +86,6 @@ class Intervals:
         return self._complement().union(other)._complement() if other.starts.size else self
 
     def _complement(self) -> Intervals:
-        bounds = np.iinfo(np.int64)
-        return Intervals.of(np.append(bounds.min, self.ends), np.append(self.starts, bounds.max))
+        starts, ends = np.concatenate([_LOWEST, self.ends]), np.concatenate([self.starts, _HIGHEST])
+        filled = ends > starts
+        return Intervals(starts[filled], ends[filled])

@@ -103,6 +103,8 @@ class Calls:
 
     def _count_by_individual(self, first_bits: Bits) -> NDArray[np.int64]:
         rows = first_bits[first_bits.any(axis=1)]
+        if not len(rows):
+            return np.zeros(self.individuals, np.int64)
         flags = unpack_bits(rows, 2 * self.individuals).view(np.uint16)
         return flags.sum(axis=0, dtype=np.min_scalar_type(max(len(rows), 256))).astype(np.int64)
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import zlib
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import count
 from typing import Any
 
 import attrs
@@ -71,14 +73,14 @@ class Decoder:
     def decode(self, variants: Variants, with_probabilities: Rows | None = None) -> Records:
         facts = np.zeros(len(variants.positions), FACTS)
         facts["position"], facts["filter"] = variants.positions, SiteFilter.INVARIANT
-        kinds = {alleles: _kind_of(alleles) for alleles in set(variants.alleles)}
-        numbered = dict(zip(kinds, range(len(kinds)), strict=True))
+        numbered = defaultdict[tuple[str, ...], int](count().__next__)
         which = np.fromiter(map(numbered.__getitem__, variants.alleles), np.int64, len(facts))
-        kind = np.array(list(kinds.values()), np.int64)[which].T
+        kind = np.array(list(map(_kind_of, numbered)), np.int64)[which].T
         declared, facts["reference_only"], unknown, facts["only_unknown_alleles"] = kind[:4]
 
         numbers = self._allele_numbers(variants, facts)
-        _drop_unknown_alleles(numbers, variants.alleles, np.flatnonzero(unknown), facts)
+        if unknown.any():
+            _drop_unknown_alleles(numbers, variants.alleles, np.flatnonzero(unknown), facts)
         pairs = _reduce_to_two_alleles(numbers, declared, facts["filter"])
         phased = np.broadcast_to(variants.phased, variants.genotypes.shape[:2])
         calls = _pack(self._ordered(numbers).reshape(len(facts), -1), self._ordered(phased))
@@ -93,7 +95,7 @@ class Decoder:
         if self.rules.wants_ancestral and variants.ancestral is not None:
             rows = np.flatnonzero(facts["filter"] == SiteFilter.PASS)
             offsets = snps[rows, 2].tolist()
-            given = (variants.ancestral[row] for row in rows.tolist())
+            given = map(variants.ancestral.__getitem__, rows.tolist())
             facts["ancestral"][rows] = list(map(_ancestral_letter, given, offsets))
         probabilities = self._probabilities(variants, with_probabilities, declared == 1)
         return Records(variants.chrom, facts, calls, self._phase_sets(variants), probabilities)
@@ -171,10 +173,11 @@ class Decoder:
 
     def _find_ends(self, variants: Variants, facts: NDArray[Any]) -> None:
         facts["end"] = facts["position"] + 1
-        blocks = np.flatnonzero(facts["reference_only"])
+        if not len(blocks := np.flatnonzero(facts["reference_only"])):
+            return
         if variants.ends is not None:
-            facts["end"][blocks] = [variants.ends[row] for row in blocks.tolist()]
-        if len(blocks) and (lengths := self._field(variants, "LEN", blocks)) is not None:
+            facts["end"][blocks] = list(map(variants.ends.__getitem__, blocks.tolist()))
+        if (lengths := self._field(variants, "LEN", blocks)) is not None:
             # In VCF 4.5 each sample's block has its own length. Half of them reach this far.
             middle = np.ma.median(np.ma.masked_less(np.nan_to_num(lengths[:, :, 0]), 1), axis=1)
             reach = facts["position"][blocks] + middle.filled(0).astype(np.int64)
@@ -316,5 +319,5 @@ def _describe_calls(calls: Calls, facts: NDArray[Any]) -> None:
     set_counts, called_counts = count_bits(calls.alleles), count_bits(calls.called)
     facts["varies"] = (set_counts > 0) & (set_counts < called_counts)
     unset = calls.called & ~calls.alleles
-    facts["has_reference_call"] = count_bits(in_both(unset) | unset & calls.haploid) > 0
+    facts["has_reference_call"] = (in_both(unset) | unset & calls.haploid).any(axis=1)
     facts["has_missing_call"] = called_counts + count_bits(calls.haploid) < 2 * calls.individuals

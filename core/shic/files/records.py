@@ -74,7 +74,8 @@ class Records:
         chances = None if self.probabilities is None else self.probabilities[rows]
         return Records(
             self.chrom,
-            self.facts[rows],
+            # Indexing by an array is slow for a structured type.
+            self.facts[rows] if isinstance(rows, slice) else self.facts.take(rows),
             self.calls.take(rows),
             None if self.phase_sets is None else self.phase_sets[rows],
             None if chances is None or np.isnan(chances).all() else chances,

@@ -24,7 +24,7 @@ Rows = NDArray[np.int64]
 Bases = ByContig[Intervals]
 
 _CALLS_PER_BLOCK = 500_000
-_RECORDS_PER_BLOCK = 16, 4096
+_RECORDS_PER_BLOCK = 16, 2048
 
 
 def records_per_block(samples: int) -> int:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from functools import partial
 from itertools import groupby, islice
@@ -131,17 +131,17 @@ class VcfSource(Source):
                 )
 
 
-class _OfEach(Sequence[Any]):
-    """A value for each record, fetched only if it is asked for."""
+class _AncestralAlleles(Sequence[Any]):
+    """INFO is slow to search, so only the records that are asked for are."""
 
-    def __init__(self, variants: list[Variant], fetch: Callable[[Variant], Any]) -> None:
-        self._variants, self._fetch = variants, fetch
+    def __init__(self, variants: list[Variant]) -> None:
+        self._variants = variants
 
     def __len__(self) -> int:
         return len(self._variants)
 
     def __getitem__(self, row: Any) -> Any:
-        return self._fetch(self._variants[row])
+        return self._variants[row].INFO.get("AA")
 
 
 def _as_variants(
@@ -156,8 +156,8 @@ def _as_variants(
         genotypes=(codes >> 1) - 1,
         phased=(pairs & 0x100) > 0,
         filters=[variant.FILTER for variant in variants],
-        ancestral=_OfEach(variants, lambda variant: variant.INFO.get("AA")),
-        ends=_OfEach(variants, attrgetter("end")),
+        ancestral=_AncestralAlleles(variants),
+        ends=[variant.end for variant in variants],
         fields=partial(_field, variants),
     )
 
@@ -167,10 +167,20 @@ def _genotype_codes(variants: list[Variant], samples: int) -> NDArray[np.int8]:
 
     A code is twice (the allele's number plus one), plus one if phased. Padding is negative.
     """
-    codes = np.empty((len(variants), samples, 2), np.int32)
+    calls = [variant.format("GT", int) for variant in variants]
+    if all(call is not None and call.size == 2 * samples for call in calls):
+        codes = np.concatenate(calls).reshape(len(calls), samples, 2)
+    else:
+        codes = _of_mixed_ploidy(calls, samples)
+    if codes.view(np.uint32).max() > _HIGHEST_CODE:
+        np.clip(codes, ABSENT, _HIGHEST_CODE, out=codes)
+    return codes.astype(np.int8)
+
+
+def _of_mixed_ploidy(calls: list[Any], samples: int) -> NDArray[np.int32]:
+    codes = np.empty((len(calls), samples, 2), np.int32)
     thirds = {}
-    for row, variant in enumerate(variants):
-        call = variant.format("GT", int)
+    for row, call in enumerate(calls):
         if call is None:
             codes[row] = ABSENT
         elif call.shape[1] == 2:
@@ -182,8 +192,7 @@ def _genotype_codes(variants: list[Variant], samples: int) -> NDArray[np.int8]:
     if thirds:
         codes = np.pad(codes, ((0, 0), (0, 0), (0, 1)), constant_values=ABSENT)
         codes[list(thirds), :, 2] = list(thirds.values())
-    small = np.empty(codes.shape, np.int8)
-    return np.clip(codes, np.int32(ABSENT), np.int32(_HIGHEST_CODE), out=small, casting="unsafe")
+    return codes
 
 
 def _field(variants: list[Variant], key: str, rows: Rows) -> NDArray[Any] | None:
@@ -195,6 +204,8 @@ def _field(variants: list[Variant], key: str, rows: Rows) -> NDArray[Any] | None
     if first.dtype.kind not in "if":
         blank = np.full(len(first), ".")
         return np.array([blank if values is None else values for values in found])
+    if len(given) == len(found) and len({values.size for values in given}) == 1:
+        return np.concatenate(given).reshape(len(given), *first.shape)
     shape = len(found), len(first), max(values.shape[1] for values in given)
     table = np.full(shape, -1 if first.dtype.kind == "i" else np.nan, first.dtype)
     for row, values in enumerate(found):
