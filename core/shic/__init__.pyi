@@ -35,6 +35,7 @@ from .scenarios.distributions import Fixed as Fixed
 from .scenarios.distributions import LogUniform as LogUniform
 from .scenarios.distributions import Prior as Prior
 from .scenarios.distributions import Uniform as Uniform
+from .scenarios.individuals import pseudo_haploids as pseudo_haploids
 from .scenarios.priors import Priors as Priors
 from .scenarios.scenario import SampleSet as SampleSet
 from .scenarios.scenario import Scenario as Scenario

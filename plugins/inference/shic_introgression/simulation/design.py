@@ -9,7 +9,6 @@ import attrs
 import numpy as np
 
 from shic import (
-    Bits,
     GeneticMap,
     Samples,
     SampleSet,
@@ -17,8 +16,8 @@ from shic import (
     Simulator,
     TrajectorySelection,
     count_bits,
-    kernel,
     pack_bits,
+    pseudo_haploids,
 )
 from shic_introgression.arrays import Flags, Indices
 from shic_introgression.formulas import SiteFilter
@@ -141,16 +140,11 @@ class Design:
             called = self.panel.called[self.panel.nearest(genotypes.positions)]
         if called is None and not len(self._pseudo_haploids):
             return complete
-        alleles = self._one_read_each(genotypes.alleles.copy(), rng)
-        alleles &= pack_bits(np.ones((1, self.samples.chromosomes))) if called is None else called
+        alleles = pseudo_haploids(rng, genotypes.alleles, self.samples, self._pseudo_haploids)
+        if called is not None:
+            alleles &= called
         genotypes = attrs.evolve(genotypes, samples=self.samples, alleles=alleles, called=called)
         return Cohort(genotypes, complete.history)
-
-    def _one_read_each(self, alleles: Bits, rng: np.random.Generator) -> Bits:
-        first = self.samples.offsets[self._pseudo_haploids]
-        coins = rng.integers(0, 2, (len(alleles), len(first)), np.bool_)
-        _copy_bits(alleles, self.samples.chromosomes, first, coins)
-        return np.ascontiguousarray(alleles[:, : -(-self.samples.chromosomes // 64)])
 
 
 def _site_of_allele(cohort: Cohort, position: int) -> Indices:
@@ -158,15 +152,3 @@ def _site_of_allele(cohort: Cohort, position: int) -> Indices:
     here = np.flatnonzero(cohort.genotypes.positions == position)
     counts = cohort.take(here).tallies.counts
     return here[np.lexsort((counts.sum(axis=1), counts[:, SOURCE], -counts[:, OUTGROUP]))[-1:]]
-
-
-@kernel
-def _copy_bits(bits: Bits, first_source: int, targets: Indices, where: Flags) -> None:
-    """Copies column `first_source + k` to column `targets[k]`, at the sites `where` says."""
-    for site in range(len(bits)):
-        for rank in range(len(targets)):
-            source, target = first_source + rank, targets[rank]
-            wanted = bits[site, source >> 6] >> np.uint64(source & 63)
-            present = bits[site, target >> 6] >> np.uint64(target & 63)
-            flip = (wanted ^ present) & np.uint64(where[site, rank])
-            bits[site, target >> 6] ^= flip << np.uint64(target & 63)
