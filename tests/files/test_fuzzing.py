@@ -19,13 +19,9 @@ from shic.files import (
 from shic.files.tables.panels import choose_samples
 from shic.utils.runtime import RunOptions, Runtime
 from shic.utils.yaml_file import read_yaml
+from support.fuzzing import mutated
 
 INPUTS = Path(__file__).parent / "inputs"
-PIECES = [
-    *(bytes([code]) for code in b"\t\n\r ,;|\"'#:=-.0e[]{}&*>@\0\xff\x1f"),
-    *(b"nan", b"inf", b"1e999", b"9" * 30, b"-1", b"Total", b"//", b"segsites:", b"\xc2\xb2"),
-    *(b"\xef\xbb\xbf", b"\xe2\x80\xa8", b"&a ", b"*a", b"<<: ", b"!!", b"\t" * 300, b"9" * 5000),
-]
 PANEL = b"sample,pop,age,ploidy\na,A,0,2\nb,A,10,1\nc,B,0,\n"
 PRIORS = b"window: 1.1Mb\nmutation_rate: {uniform: [1e-8, 2e-8]}\ndemography: [equilibrium]\n"
 
@@ -53,14 +49,6 @@ READERS = {
     "fvec": (read_fvec, [b"chrom\tpi_win0\tpi_win1\n1\t0.5\t0.5\n1\t0.2\t0.8\n"]),
     "yaml": (lambda path: parse_options(read_yaml(path), Priors), [PRIORS]),
 }
-
-
-def mutated(text, rng):
-    for _ in range(rng.randint(1, 4)):
-        at, other = rng.randint(0, len(text)), rng.randint(0, len(text))
-        piece = rng.choice([rng.choice(PIECES), rng.choice(PIECES), text[other : other + 20], b""])
-        text = text[:at] + piece + text[at + rng.choice([0, 0, 1, 3, 30]) :]
-    return text
 
 
 @pytest.mark.parametrize("rounds", [100, pytest.param(3000, marks=pytest.mark.slow)])

@@ -115,3 +115,10 @@ def test_ages_under_an_unknown_heading_are_refused(tmp_path, heading):
         PopulationFile(path, table)
     table.write_text(table.read_text().replace(heading, "age"))
     assert [one.age for one in PopulationFile(path, table).individuals] == [0, 250]
+
+
+def test_one_allele_of_an_ancient_diploid_is_a_read(tmp_path):
+    path = save(tmp_path / "a.vcf", [record(1, "0|1 1 0")])
+    stated = [Sample("s0", 0), Sample("s1", 0, age=100), Sample("s2", 0)]
+    (found,) = read_populations(path, stated, [Span("1")])
+    assert [one.phased for one in found.samples.individuals] == [True, False, True]

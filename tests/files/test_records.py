@@ -28,6 +28,7 @@ GOOD = record(90, "0|1 0|0 1|1")
         ([record(5, "0|2 0|0 0|0")], "a call of an allele that the record lacks", [5]),
         ([record(5, "0|300 0|0 0|0")], "a call of an allele that the record lacks", [5]),
         ([record(5, "3 4 5", keys="DP")], "no genotypes", [5]),
+        (["1\t5"], "no genotypes", [5]),
         ([record(0, "0|1 0|0 0|0")], "position 0", []),
         (
             [record(5, "0|1 0|0 0|0"), record(5, "0|0 1|0 0|0", alt="G")],

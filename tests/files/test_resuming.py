@@ -2,8 +2,11 @@
 
 import subprocess
 import sys
+import tempfile
+import time
 
 import numpy as np
+import psutil
 import pytest
 
 from shic.files import ReadOptions, gather, read_genome
@@ -94,3 +97,46 @@ def test_no_change_meets_a_stale_reading(tmp_path, runtime, decoded, change):
 def test_a_small_file_leaves_nothing(tmp_path, runtime):
     read(write(tmp_path, 1), runtime, tmp_path / "kept")
     assert not (tmp_path / "kept").exists()
+
+
+@pytest.mark.parametrize("name", ["records", "finished"])
+@pytest.mark.parametrize("fault", ["cut", "changed", "lost"])
+def test_a_damaged_reading_is_done_again(tmp_path, runtime, decoded, name, fault):
+    path = write(tmp_path, 1)
+    before = read(path, runtime, tmp_path / "kept")
+    kept = next((tmp_path / "kept").glob(f"*/{name}-*"))
+    content = kept.read_bytes()
+    kept.write_bytes(content[:40] + (b"?!" + content[42:] if fault == "changed" else b""))
+    if fault == "lost":
+        kept.unlink()
+    assert_same(read(path, runtime, tmp_path / "kept"), before)
+    assert SNPS < decoded.count < 2 * SNPS
+
+
+@pytest.mark.parametrize("watcher_too", [False, True])
+def test_no_genotypes_outlast_a_killed_run(tmp_path, runtime, monkeypatch, watcher_too):
+    path, scratch = write(tmp_path, 1), tmp_path / "tmp"
+    scratch.mkdir()
+    monkeypatch.setenv("TMPDIR", str(scratch))
+    monkeypatch.setattr(tempfile, "tempdir", None)
+    script = (
+        "import sys, shic; from shic.files import ReadOptions, read_genome\n"
+        "with read_genome(sys.argv[1], ReadOptions(), shic.Runtime(shic.RunOptions(jobs=1))):\n"
+        "    print(flush=True); input()"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", script, path], **pipes) as process:
+        process.stdout.readline()
+        read(path, runtime)  # It must leave a living run's files alone.
+        assert any(scratch.glob("*/contigs-*"))
+        (watcher,) = psutil.Process(process.pid).children()
+        if watcher_too:
+            watcher.kill()
+        process.kill()
+    if watcher_too:
+        assert any(scratch.glob("*/contigs-*"))
+        read(path, runtime)
+    deadline = time.monotonic() + 20
+    while any(scratch.iterdir()) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert not any(scratch.iterdir())

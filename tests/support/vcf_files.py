@@ -20,8 +20,10 @@ def record(position, calls, ref="A", alt="T", chrom="1", info=".", keys="GT", fi
 
 
 def save(path, records, header=(), names=None):
-    names = names or [f"s{i}" for i in range(records[0].count("\t") - 8)]
-    keys = {key for line in records if line for key in line.split("\t")[8].split(":")}
+    names = names or [f"s{i}" for i in range(max(line.count("\t") for line in records) - 8)]
+    keys = {
+        key for line in records if line.count("\t") > 8 for key in line.split("\t")[8].split(":")
+    }
     lines = [
         "##fileformat=VCFv4.2",
         '##INFO=<ID=AA,Number=1,Type=String,Description="">',

@@ -176,7 +176,8 @@ class Decoder:
         if not len(blocks := np.flatnonzero(facts["reference_only"])):
             return
         if variants.ends is not None:
-            facts["end"][blocks] = list(map(variants.ends.__getitem__, blocks.tolist()))
+            ends = list(map(variants.ends.__getitem__, blocks.tolist()))
+            facts["end"][blocks] = np.maximum(ends, facts["end"][blocks])
         if (lengths := self._field(variants, "LEN", blocks)) is not None:
             # In VCF 4.5 each sample's block has its own length. Half of them reach this far.
             middle = np.ma.median(np.ma.masked_less(np.nan_to_num(lengths[:, :, 0]), 1), axis=1)

@@ -125,7 +125,10 @@ class Ploidies:
                 f"{found.sum():,} samples have no heterozygous call, and are read as "
                 f"pseudo-haploid ({self.some_names(found)})."
             )
-        return np.asarray(found | ((self._ploidies == 1) & written_twice))
+        diploid = np.where(unstated, written_twice & ~found, self._ploidies == 2)
+        # In a diploid species, one allele for an ancient individual is a read and not a haplotype.
+        single_reads = unstated & ancient & (whole.haploid > whole.diploid) & diploid.any()
+        return np.asarray(found | single_reads | ((self._ploidies == 1) & written_twice))
 
     def _homozygous_sex(self, contigs: Mapping[str, ContigCalls]) -> dict[str, Flags]:
         """Many callers write the one X of a male as two."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import os
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -37,15 +38,16 @@ def _read_table(path: Path, unheaded: dict[int, list[str]], wanted: set[str] | N
     names = line[1:].split() if headed else unheaded.get(len(line.split()))
     if not names:
         raise ShicError(f"{path} must have the columns {' '.join(unheaded[6])}. Correct it.")
-    table = pd.read_csv(
-        path,
-        sep="\t" if headed and "\t" in line else r"\s+",
-        skiprows=len(header) + headed,
-        names=names,
-        usecols=wanted and [name for name in names if name in wanted],
-        index_col=False,
-        **settings,
-    )
+    with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
+        table = pd.read_csv(
+            path,
+            sep="\t" if headed and "\t" in line else r"\s+",
+            skiprows=len(header) + headed,
+            names=names,
+            usecols=wanted and [name for name in names if name in wanted],
+            index_col=False,
+            **settings,
+        )
     table.attrs["header"] = "\n".join(header)
     return table
 

@@ -71,7 +71,7 @@ class ZarrSource(TableSource):
             phased=False if phased is None else phased,
             filters=self._filters(optional("variant_filter")),
             ancestral=None if ancestral is None else _first(_as_text(ancestral)).tolist(),
-            ends=None if ends is None else np.maximum(ends, positions + 1).tolist(),
+            ends=None if ends is None else ends.tolist(),
             fields=partial(self._field, rows, samples),
         )
 

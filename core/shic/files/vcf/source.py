@@ -152,7 +152,8 @@ def _as_variants(
     return Variants(
         chrom=chrom,
         positions=positions,
-        alleles=[(variant.REF, *variant.ALT) for variant in variants],
+        # cyvcf2 crashes at the REF of a line that ends before it. Without an ALT, none is needed.
+        alleles=[(one.REF, *others) if (others := one.ALT) else ("N",) for one in variants],
         genotypes=(codes >> 1) - 1,
         phased=(pairs & 0x100) > 0,
         filters=[variant.FILTER for variant in variants],

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from functools import cache, partial
 
 import attrs
 import numpy as np
@@ -14,8 +13,6 @@ from shic import (
     Genotypes,
     Intervals,
     Runtime,
-    Sample,
-    Samples,
     ShicError,
     parse_options,
 )
@@ -131,22 +128,5 @@ def _read(
         neutral_file = PopulationFile(
             options.neutral_input, individuals, options.transversions, runtime
         )
-        found = file.read([*flanked], wide) + neutral_file.read([], [*neutral.items()])
-    else:
-        found = file.read([*flanked], [*wide, *neutral.items()])
-    with_reads = cache(partial(_with_single_reads, stated=individuals))
-    return [attrs.evolve(one, samples=with_reads(one.samples)) for one in found]
-
-
-def _with_single_reads(found: Samples, stated: tuple[Sample, ...]) -> Samples:
-    """In a diploid species, one allele for an ancient individual is a read and not a haplotype."""
-    if found.ploidies.max() == 1:
-        return found
-    return Samples(
-        tuple(
-            attrs.evolve(one, phased=False)
-            if one.age and one.ploidy == 1 and not row.ploidy
-            else one
-            for one, row in zip(found.individuals, stated, strict=True)
-        )
-    )
+        return file.read([*flanked], wide) + neutral_file.read([], [*neutral.items()])
+    return file.read([*flanked], [*wide, *neutral.items()])
