@@ -118,11 +118,14 @@ class PopulationFile:
             self._dataset.require_contigs([chrom for chrom, _ in wanted])
         ploidies = Ploidies(self._stated, contigs, self._runtime)
         count, found = len(self._stated), []
+        names, layouts = ByContig({name: name for name in contigs}), dict[bytes, Layout]()
         for number, (chrom, bases) in enumerate(wanted):
-            name = next((one for one in contigs if contig_key(one) == contig_key(chrom)), chrom)
+            name = names.find(chrom) or chrom
             contig = contigs.get(name) or _Contig(Tally.empty(count))
             haploid = ploidies.haploid_on(name, contig.total)
-            samples = Samples(tuple(ploidies.samples(haploid, ploidies.has_phase())))
+            if haploid.tobytes() not in layouts:
+                samples = Samples(tuple(ploidies.samples(haploid, ploidies.has_phase())))
+                layouts[haploid.tobytes()] = Layout(samples, np.arange(count), count)
             is_region = number < len(regions)
             blocks = [
                 (block if is_region else attrs.evolve(block, probabilities=None)).take(rows)
@@ -130,7 +133,7 @@ class PopulationFile:
                 if len(rows := np.flatnonzero(bases.contains(block.positions)))
             ]
             span = regions[number] if is_region else Span(chrom)
-            genotypes = _genotypes(span, blocks, Layout(samples, np.arange(count), count))
+            genotypes = _genotypes(span, blocks, layouts[haploid.tobytes()])
             with suppress(ShicError):  # A doubtful map matters only to those who ask for it.
                 genotypes = attrs.evolve(genotypes, genetic_map=self._dataset.genetic_map(chrom))
             found.append(genotypes)

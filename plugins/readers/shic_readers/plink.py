@@ -20,6 +20,7 @@ from shic_readers.snp_lists import Rows, SnpList, calls_of
 _BIM = {6: ["CHROM", "ID", "CM", "POS", "ALT", "REF"], 5: ["CHROM", "ID", "POS", "ALT", "REF"]}
 _FAM = {6: ["FID", "IID", "PAT", "MAT", "SEX", "PHENO"], 5: ["FID", "IID", "PAT", "MAT", "SEX"]}
 _VARIANT_COLUMNS = {"CHROM", "POS", "REF", "ALT", "CM", "FILTER", "INFO"}
+_NEEDED_COLUMNS = {"IID", "CHROM", "POS", "REF", "ALT"}
 _POPULATION_HEADINGS = ("population", "pop")
 _BED_MAGIC = b"\x6c\x1b"
 
@@ -36,8 +37,11 @@ def _read_table(path: Path, unheaded: dict[int, list[str]], wanted: set[str] | N
             header.append(line)
     headed = line.startswith("#")
     names = line[1:].split() if headed else unheaded.get(len(line.split()))
-    if not names:
-        raise ShicError(f"{path} must have the columns {' '.join(unheaded[6])}. Correct it.")
+    if not names or not _NEEDED_COLUMNS.intersection(unheaded[6]).issubset(names):
+        raise ShicError(
+            f"{path} is not as PLINK writes it. Give the columns {' '.join(unheaded[6])}, divided "
+            "by tabs or spaces, or name them in a first line that starts with #."
+        )
     with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
         table = pd.read_csv(
             path,
