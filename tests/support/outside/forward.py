@@ -1,0 +1,164 @@
+"""The recent past in SLiM, with older ancestry from msprime."""
+
+import subprocess
+import tempfile
+from pathlib import Path
+
+import attrs
+import msprime
+import numpy as np
+import tskit
+
+from support.outside.populations import FOCAL
+
+_RECIPE = """
+initialize() {{
+    initializeTreeSeq(simplificationInterval=200, timeUnit="generations");
+    initializeMutationType("m1", {dominance}, {effects});
+    m1.convertToSubstitution = {converts};
+    m1.mutationStackPolicy = "{stacking}";
+    initializeGenomicElementType("g1", m1, 1.0);
+    initializeGenomicElement(g1, c({firsts}), c({lasts}));
+    initializeMutationRate({mutation_rate});
+    initializeRecombinationRate(c({rates}), c({ends}));
+}}
+{events}
+{ticks} late() {{ sim.treeSeqOutput("{path}"); }}
+"""
+_SWEEP = """
+{start}:{ticks} late() {{
+    if (sim.countOfMutationsOfType(m1) == 0) {{
+        sample(p0.haplosomes, {origins}).addNewDrawnMutation(m1, {position});
+    }}
+    catn("frequency " + sim.cycle + " " + sum(sim.mutationFrequencies(p0)));
+}}
+"""
+_COMPLETE = 0.99
+
+
+@attrs.frozen
+class Sweep:
+    position: int
+    s: float
+    """Fitnesses are 1, 1+s and 1+2s."""
+    origins: int
+    age: float
+    frequency: float
+
+
+def swept(population, rates, rng, scale=10, ticks=300):
+    """Trees with a sweep that is complete or past 60%, and its true parameters."""
+    while True:
+        s = float(np.exp(rng.uniform(np.log(0.005), np.log(0.05))))
+        one, two = (1 + s) ** scale - 1, (1 + 2 * s) ** scale - 1
+        # A quarter are soft: enough copies for about four to escape drift.
+        origins = round(4 / min(2 * one, 0.7)) if rng.random() < 0.25 else 1
+        duration = 2 * np.log(2e4 * s) / s
+        start = ticks - (duration + rng.uniform(-0.4 * duration, 1000)) / scale
+        position = int(rates.sequence_length * rng.uniform(0.3, 0.7))
+        event = _SWEEP.format(
+            start=max(int(start), 2), ticks=ticks, origins=origins, position=position
+        )
+        effect = {"dominance": one / two, "effects": f'"f", {two}', "converts": "F"}
+        trees, log = _run(population, rates, rng, scale, ticks, event, stacking="f", **effect)
+        lines = [line.split()[1:] for line in log.splitlines() if line.startswith("frequency")]
+        when, frequencies = np.array(lines, float).T
+        if frequencies[-1] >= 0.6:
+            age = (ticks - when[frequencies >= _COMPLETE].min(initial=ticks)) * scale
+            return trees, Sweep(position, s, origins, float(age), float(frequencies[-1]))
+
+
+def selfed(population, rates, rng):
+    """Thirty generations of selfing, after a history at the effective size and rate."""
+    inbreeding = population.selfing / (2 - population.selfing)
+    event = f"1 early() {{ p0.setSelfingRate({population.selfing}); }}"
+    past = msprime.Demography.from_demes(population.graph)
+    past.populations[0].initial_size /= 1 + inbreeding
+    effective = msprime.RateMap(position=rates.position, rate=rates.rate * (1 - inbreeding))
+    return _run(population, rates, rng, 1, 30, event, past=(past, effective))[0]
+
+
+def constrained(population, rates, exons, rng, scale=25):
+    """The last 4N generations with harmful mutations in `exons`, at a mean 2Nhs of 40."""
+    size = population.graph[FOCAL].epochs[0].start_size / scale
+    return _run(
+        population,
+        rates,
+        rng,
+        scale,
+        int(4 * size),
+        "",
+        effects=f'"g", {-40 / size}, 1.0',
+        exons=exons,
+        mutation_rate=0.7 * population.mutation_rate * scale,
+    )[0]
+
+
+def _run(population, rates, rng, scale, ticks, event, past=None, exons=(), **settings):
+    last = int(rates.sequence_length) - 1
+    firsts, lasts = np.array([*exons, (last, last)]).T
+    plain = {"dominance": 0.5, "effects": '"f", 0.0', "converts": "T", "stacking": "s"}
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "forward.trees")
+        recipe = _RECIPE.format(
+            **plain | {"mutation_rate": 0} | settings,
+            firsts=_listed(firsts),
+            lasts=_listed(lasts),
+            rates=_listed(rates.rate * scale),
+            ends=_listed(rates.position[1:].astype(int) - 1),
+            events=_demography(population.graph, scale, ticks) + event,
+            ticks=ticks,
+            path=path,
+        )
+        command = ["slim", "-s", str(rng.integers(1, 2**31))]
+        done = subprocess.run(command, input=recipe, text=True, check=True, capture_output=True)
+        trees = tskit.load(path)
+    past = past or (msprime.Demography.from_demes(population.graph), rates)
+    return _recapitated(trees, population, *past, scale, rng), done.stdout
+
+
+def _demography(graph, scale, ticks):
+    def tick(age):
+        return max(ticks - round(age / scale), 1)
+
+    number = {deme.name: index for index, deme in enumerate(graph.demes)}
+    lines = []
+    for deme in graph.demes:
+        sizes = [round(deme.size_at((ticks - at) * scale) / scale) for at in range(ticks + 1)]
+        name = f"p{number[deme.name]}"
+        lines.append(f'1 early() {{ sim.addSubpop("{name}", {sizes[1]}); }}')
+        lines += [
+            f"{at} early() {{ {name}.setSubpopulationSize({sizes[at]}); }}"
+            for at in range(2, ticks + 1)
+            if sizes[at] != sizes[at - 1]
+        ]
+    flows = [(1, one.source, one.dest, one.rate * scale) for one in graph.migrations]
+    for one in graph.pulses:
+        flows.append((tick(one.time), one.sources[0], one.dest, one.proportions[0]))
+        flows.append((tick(one.time) + 1, one.sources[0], one.dest, 0))
+    for at, source, dest, rate in flows:
+        lines.append(f"{at} early() {{ p{number[dest]}.setMigrationRates(p{number[source]}, {rate}); }}")
+    return "\n".join(lines)
+
+
+def _recapitated(trees, population, demography, rates, scale, rng):
+    alive = [one.nodes for one in trees.individuals() if one.population == 0 and one.time == 0]
+    sample = rng.choice(alive, population.samples[FOCAL], replace=False).ravel()
+    recent = trees.simplify(sample, keep_input_roots=True, filter_populations=False).tables
+    tables = tskit.TableCollection(trees.sequence_length)
+    tables.time_units = "generations"
+    demography.insert_populations(tables)
+    nodes, edges = recent.nodes, recent.edges
+    tables.nodes.set_columns(nodes.flags, nodes.time * scale, nodes.population)
+    tables.edges.set_columns(edges.left, edges.right, edges.parent, edges.child)
+    return msprime.sim_ancestry(
+        initial_state=tables,
+        start_time=0,
+        demography=demography,
+        recombination_rate=rates,
+        random_seed=rng.integers(1, 2**31),
+    ).simplify()
+
+
+def _listed(values):
+    return ", ".join(map(str, values.tolist()))
