@@ -4,6 +4,7 @@ from .commands.ms import ms as ms
 from .commands.results import Results as Results
 from .commands.run import run as run
 from .commands.scan import scan as scan
+from .commands.scan_objects import ScanResults as ScanResults
 from .commands.stats.table import stats as stats
 from .data.genetic_map import GeneticMap as GeneticMap
 from .data.genotypes import Bits as Bits
@@ -35,13 +36,13 @@ from .scenarios.distributions import Fixed as Fixed
 from .scenarios.distributions import LogUniform as LogUniform
 from .scenarios.distributions import Prior as Prior
 from .scenarios.distributions import Uniform as Uniform
-from .scenarios.individuals import pseudo_haploids as pseudo_haploids
 from .scenarios.priors import Priors as Priors
 from .scenarios.scenario import SampleSet as SampleSet
 from .scenarios.scenario import Scenario as Scenario
 from .scenarios.scenario import Sweep as Sweep
 from .scenarios.scenario import Trajectory as Trajectory
 from .scenarios.scenario import TrajectorySelection as TrajectorySelection
+from .scenarios.single_reads import pseudo_haploids as pseudo_haploids
 from .scenarios.wright_fisher import wright_fisher_step as wright_fisher_step
 from .training.calibration import q_values as q_values
 from .utils.errors import ShicError as ShicError

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import shic
-from shic.data.gaps import longest_gap
+from shic.data.gaps import GapRule
 from shic.scenarios.background_selection import deepest_valley
 from shic.scenarios.imperfections import Imperfections
 from shic.scenarios.individuals import made_homozygous, without_phase
@@ -182,8 +182,49 @@ def test_a_long_gap_becomes_inaccessible():
     genotypes = shic.Genotypes.from_matrix([100, 200, 900], [[0, 1]] * 3, 1000)
     accessible = damage(longest_gap=500).genotypes(genotypes).accessible
     assert (accessible.starts.tolist(), accessible.ends.tolist()) == ([0, 900], [201, 1000])
-    assert longest_gap(False, 1_100_000, 0.004) == 25_000
-    assert longest_gap(True, 1_100_000, 0.004) == 550_000
+    assert GapRule.suiting(False, 1_100_000, 0.004).longest == 25_000
+    assert GapRule.suiting(True, 1_100_000, 0.004) == GapRule(550_000, None)
+
+
+def unread_among(positions, rule):
+    return rule.unread(shic.Intervals.of(positions[:-1] + 1, positions[1:]))
+
+
+def test_an_abrupt_hole_is_unread_but_a_valley_and_chance_gaps_are_not():
+    rng, rule = np.random.default_rng(1), GapRule.suiting(False, 1_100_000, 0.004)
+    positions = np.flatnonzero(rng.random(2_000_000) < 0.004)
+    distances = np.abs(positions - 1_000_000)
+    assert not unread_among(positions, rule).total
+    holed = unread_among(positions[distances > 6000], rule)
+    assert len(holed.starts) == 1
+    assert holed.counts([994_000, 1_006_000]) == 12_000
+    valley = positions[rng.random(len(positions)) < distances / 200_000]
+    assert np.diff(valley).max() > 2 * rule.shortest_hole
+    assert not unread_among(valley, GapRule(None, rule.shortest_hole)).total
+    # Only a gap so long that no data could tell it from a hole is taken from the valley.
+    assert len(unread_among(valley, rule).starts) <= 1
+
+
+def test_allele_errors_come_at_their_rate():
+    matrix = np.tile([0, 1], (5000, 20))
+    genotypes = shic.Genotypes.from_matrix(np.arange(5000), matrix, LENGTH)
+    changed = damage(allele_errors=0.02).genotypes(genotypes).matrix() != matrix
+    assert changed.mean() == pytest.approx(0.02, rel=0.06)
+
+
+def test_switch_errors_change_phase_at_their_rate_and_keep_the_genotypes():
+    matrix = np.tile([0, 1], (5000, 20))
+    genotypes = shic.Genotypes.from_matrix(np.arange(5000), matrix, LENGTH)
+    switched = damage(switch_errors=0.03).genotypes(genotypes)
+    assert (switched.dosages() == 1).all()
+    assert np.mean(np.diff(switched.matrix()[:, ::2], axis=0) != 0) == pytest.approx(0.03, rel=0.07)
+
+
+def test_individuals_keep_their_population_and_age():
+    labelled = [shic.Sample(f"s{k}", population="AB"[k // 4], age=k // 4) for k in range(8)]
+    genotypes = attrs.evolve(random_genotypes(8), samples=shic.Samples(tuple(labelled)))
+    seen = damage(phased=False).genotypes(genotypes).samples.individuals
+    assert [(one.population, one.age) for one in seen] == [("A", 0)] * 2 + [("B", 1)] * 2
 
 
 TEMPLATES = Templates(

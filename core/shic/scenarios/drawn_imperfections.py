@@ -2,30 +2,37 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from shic.data.gaps import GapRule
 from shic.data.genetic_map import GeneticMap
 from shic.data.genotypes import Bits, Genotypes, Samples, count_bits, pack_bits
 from shic.data.intervals import Intervals
 from shic.scenarios.background_selection import Valleys
-from shic.scenarios.individuals import made_homozygous, pseudo_haploids, without_phase
-from shic.scenarios.rate_profiles import CELLS, draw_profile
+from shic.scenarios.individuals import (
+    made_homozygous,
+    random_bits,
+    with_switch_errors,
+    without_phase,
+)
+from shic.scenarios.rate_profiles import CELLS, draw_profile, log_normal
 from shic.scenarios.scenario import Scenario
 from shic.scenarios.templates import FULLY_ACCESSIBLE, Templates
 
 if TYPE_CHECKING:
     from shic.scenarios.imperfections import Imperfections
 
-RECOMBINATION_SMOOTHNESS = 0.25
+_RECOMBINATION_SMOOTHNESS = 0.25
 _NO_TEMPLATES = Templates(window=1)
 _MUTATION, _RECOMBINATION, _CALLS, _VALLEYS = range(4)
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)
 class DrawnImperfections:
     """Apply `scenario` before simulating and `genotypes` after. Neither keeps any state."""
 
@@ -35,8 +42,8 @@ class DrawnImperfections:
     def scenario(self, scenario: Scenario) -> Scenario:
         """With effective recombination, and the peak mutation rate, which `genotypes` thins."""
         imperfections = self.imperfections
-        peak = float(self._mutation_profile().max()) if imperfections.mutation_variation else 1.0
-        peak *= self._valleys().peak if imperfections.background_selection else 1.0
+        peak = float(self._density.max()) if self._density is not None else 1.0
+        peak *= self._valleys.peak if imperfections.background_selection else 1.0
         if peak != 1:
             scenario = attrs.evolve(scenario, mutation_rate=scenario.mutation_rate * peak)
         if imperfections.pseudo_haploid:
@@ -46,7 +53,7 @@ class DrawnImperfections:
         recombination = scenario.recombination
         if (template := self._template_map(scenario.length)) is not None:
             recombination = template.scaled(recombination.mean_rate / self._templates.map_rate)
-        if imperfections.recombination_variation:
+        if imperfections.recombination_variation or imperfections.hot_spots:
             recombination = self._varied(recombination, scenario.length)
         if imperfections.inbreeding:
             recombination = recombination.scaled(imperfections.outcrossing)
@@ -60,11 +67,13 @@ class DrawnImperfections:
         if imperfections.change_nothing:
             return genotypes
         rng = self._stream(_CALLS)
-        samples = self._samples(genotypes.chromosomes)
+        samples = self._samples(genotypes.samples)
         accessible = self._template_mask(genotypes.end)
         seen = np.flatnonzero(self._seen(rng, genotypes, accessible))
         positions, alleles = genotypes.positions[seen], genotypes.alleles.take(seen, axis=0)
         if imperfections.pseudo_haploid:
+            from shic.scenarios.single_reads import pseudo_haploids
+
             alleles = pseudo_haploids(rng, alleles, samples)
         if imperfections.inbreeding:
             chances = self._templates.inbreeding
@@ -72,6 +81,10 @@ class DrawnImperfections:
                 imperfections.inbreeding if chances is None else chances
             )
             alleles = made_homozygous(alleles, samples, inbred)
+        if rate := imperfections.allele_errors:
+            alleles ^= random_bits(rng, alleles, np.arange(samples.chromosomes), rate)
+        if imperfections.switch_errors and samples.phased:
+            alleles = with_switch_errors(rng, alleles, samples, imperfections.switch_errors)
         if share := imperfections.mispolarised if imperfections.polarised else 0.5:
             alleles = _swapped(alleles, samples, rng.random(len(alleles)) < share)
         if not samples.phased:
@@ -95,11 +108,23 @@ class DrawnImperfections:
     def _templates(self) -> Templates:
         return self.imperfections.templates or _NO_TEMPLATES
 
-    def _samples(self, simulated: int) -> Samples:
-        imperfections = self.imperfections
+    def _samples(self, simulated: Samples) -> Samples:
+        """Each individual has the population and age of its first chromosome."""
+        imperfections, count = self.imperfections, simulated.chromosomes
         if imperfections.pseudo_haploid:
-            return Samples.numbered(imperfections.ploidies or (1,) * (simulated // 2), False)
-        return Samples.numbered(imperfections.ploidies_of(simulated), imperfections.phased)
+            samples = Samples.numbered(imperfections.ploidies or (1,) * (count // 2), False)
+        else:
+            samples = Samples.numbered(imperfections.ploidies_of(count), imperfections.phased)
+        if not simulated.individuals[0].population:
+            return samples
+        owners = np.searchsorted(simulated.offsets, samples.offsets[:-1], "right") - 1
+        sources = (simulated.individuals[owner] for owner in owners.tolist())
+        return Samples(
+            tuple(
+                attrs.evolve(one, population=source.population, age=source.age)
+                for one, source in zip(samples.individuals, sources, strict=True)
+            )
+        )
 
     def _stream(self, purpose: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, purpose])
@@ -124,21 +149,26 @@ class DrawnImperfections:
         bases = np.ceil(np.diff(edges) * shares / FULLY_ACCESSIBLE).astype(np.int64)
         return Intervals.of(edges[:-1], edges[:-1] + bases)
 
-    def _mutation_profile(self) -> NDArray[np.float64]:
-        imperfections = self.imperfections
-        return draw_profile(
-            self._stream(_MUTATION),
-            imperfections.mutation_variation,
-            imperfections.mutation_smoothness,
-        )
+    @cached_property
+    def _density(self) -> NDArray[np.float64] | None:
+        """Of SNPs in each cell, by the mutation rate and by how much was read."""
+        imperfections, rng = self.imperfections, self._stream(_MUTATION)
+        variation, patchiness = imperfections.mutation_variation, imperfections.patchiness
+        if not variation and not patchiness:
+            return None
+        profile = draw_profile(rng, variation, imperfections.mutation_smoothness)
+        return profile * log_normal(rng.standard_normal(CELLS), patchiness)
 
+    @cached_property
     def _valleys(self) -> Valleys:
         return Valleys.draw(self._stream(_VALLEYS), self.imperfections.background_selection)
 
     def _varied(self, recombination: GeneticMap, length: int) -> GeneticMap:
-        variation = self.imperfections.recombination_variation
-        profile = draw_profile(self._stream(_RECOMBINATION), variation, RECOMBINATION_SMOOTHNESS)
-        cells = np.linspace(0, length, CELLS + 1)
+        variation, rng = self.imperfections.recombination_variation, self._stream(_RECOMBINATION)
+        profile = draw_profile(rng, variation, _RECOMBINATION_SMOOTHNESS)
+        if hot_spots := self.imperfections.hot_spots:
+            profile = profile.repeat(3) * log_normal(rng.standard_normal(3 * CELLS), hot_spots)
+        cells = np.linspace(0, length, len(profile) + 1)
         points = np.union1d(cells, recombination.positions)
         steps = np.diff(recombination.at(points))
         steps *= profile[np.searchsorted(cells[1:-1], points[:-1], "right")]
@@ -154,11 +184,10 @@ class DrawnImperfections:
             edges = np.column_stack([accessible.starts, accessible.ends]).ravel()
             seen = _pieces(positions, edges) % 2 == 1
         cells = positions * CELLS // genotypes.end
-        if self.imperfections.mutation_variation:
-            profile = self._mutation_profile()
+        if (profile := self._density) is not None:
             seen &= rng.random(len(positions)) * profile.max() < profile[cells]
         if self.imperfections.background_selection:
-            valleys = self._valleys()
+            valleys = self._valleys
             frequencies = genotypes.allele_counts() / genotypes.chromosomes
             seen &= rng.random(len(positions)) * valleys.peak < valleys.density(cells, frequencies)
         return seen
@@ -197,14 +226,15 @@ class DrawnImperfections:
     def _without_gaps(
         self, accessible: Intervals | None, positions: NDArray[np.int64], length: int
     ) -> Intervals | None:
-        if self.imperfections.longest_gap is None:
+        rule = GapRule(self.imperfections.longest_gap, self.imperfections.shortest_hole)
+        if rule == GapRule(None, None):
             return accessible
-        starts, ends = np.append(0, positions + 1), np.append(positions, length)
-        long = ends - starts >= self.imperfections.longest_gap
-        if not long.any():
+        unread = rule.unread(
+            Intervals.of(np.append(0, positions + 1), np.append(positions, length))
+        )
+        if not unread.total:
             return accessible
-        whole = Intervals.of(0, length) if accessible is None else accessible
-        return whole.without(Intervals(starts[long], ends[long]))
+        return (Intervals.of(0, length) if accessible is None else accessible).without(unread)
 
 
 def _pieces(positions: NDArray[np.int64], edges: NDArray[np.int64]) -> NDArray[np.int64]:

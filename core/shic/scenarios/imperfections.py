@@ -27,7 +27,7 @@ class Imperfections:
     ploidies: tuple[int, ...] = option(
         (),
         help="Each individual's ploidy. If empty, chromosomes pair up as diploids when they are "
-        "unphased, inbred or have missing calls.",
+        "unphased or inbred, or have missing calls or switch errors.",
     )
     phased: bool = option(True, help="Whether it is known which chromosome carries an allele.")
     pseudo_haploid: bool = option(
@@ -36,6 +36,10 @@ class Imperfections:
     polarised: bool = option(True, help="Whether the ancestral allele is known.")
     missing_rate: float = _bounded(0.0, "The share of individuals' calls that are missing.", 0.99)
     mispolarised: float = _bounded(0.0, "The share of SNPs with the wrong ancestral allele.", 0.5)
+    allele_errors: float = _bounded(0.0, "The share of alleles at SNPs that are miscalled.", 0.2)
+    switch_errors: float = _bounded(
+        0.0, "The chance, at each SNP, that a diploid's two chromosomes change places.", 0.5
+    )
     inbreeding: float = _bounded(
         0.0, "F_IS. It makes individuals homozygous, and scales recombination by 1 - F_IS.", 0.999
     )
@@ -49,14 +53,23 @@ class Imperfections:
     mutation_smoothness: float = _bounded(
         0.5, "The share of that variance on the scale of the window, not of a subwindow."
     )
+    patchiness: float = _bounded(
+        0.0, "The standard deviation of the log share that was read, of each 88th of a window.", 2
+    )
     recombination_variation: float = _bounded(
         0.0, "The standard deviation of the log recombination rate along a window.", 3
+    )
+    hot_spots: float = _bounded(
+        0.0, "The standard deviation of its log in each 264th of a window, beyond that.", 2
     )
     background_selection: float = _bounded(
         0.0, "The greatest depth, as -ln B, of random valleys of diversity in a window.", 3
     )
     longest_gap: int | None = option(
         None, help="A stretch this long without a SNP becomes inaccessible.", at_least=1
+    )
+    shortest_hole: int | None = option(
+        None, help="So does one this long, if it is 15 times the gaps on both sides.", at_least=1
     )
     templates: Templates | None = attrs.field(default=None, repr=False)
     """Pieces of a real genome. Their missing calls replace `missing_rate`."""
@@ -90,7 +103,8 @@ class Imperfections:
                     "are simulated. Make them agree, or remove 'ploidies'."
                 )
             return self.ploidies
-        if self.pseudo_haploid or (self.phased and not self.inbreeding and not self.missing_rate):
+        paired = not self.phased or self.inbreeding or self.missing_rate or self.switch_errors
+        if self.pseudo_haploid or not paired:
             return (1,) * chromosomes
         return (2,) * (chromosomes // 2) + (1,) * (chromosomes % 2)
 

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shic.data.genotypes import Bits, Samples, pack_bits
-from shic.utils.jit import kernel
 
 _ONE, _TOP = np.uint64(1), np.uint64(63)
 
@@ -61,31 +60,24 @@ def without_phase(alleles: Bits, samples: Samples) -> Bits:
     return alleles
 
 
-def pseudo_haploids(
-    rng: np.random.Generator,
-    alleles: Bits,
-    samples: Samples,
-    chosen: NDArray[np.int64] | None = None,
+def with_switch_errors(
+    rng: np.random.Generator, alleles: Bits, samples: Samples, rate: float
 ) -> Bits:
-    """Each haploid's own allele or its partner's. The partners follow the sample in `alleles`.
-
-    With `chosen`, only the individuals at those places have partners.
-    """
-    targets = samples.offsets[:-1][samples.ploidies == 1 if chosen is None else chosen]
-    own = pack_bits(np.ones((1, samples.chromosomes)))
-    drawn = alleles[:, : own.shape[1]] & own
-    coins = rng.bit_generator.random_raw(drawn.shape)
-    _take_from_partners(drawn, alleles, samples.chromosomes, targets, coins)
-    return drawn
+    """With each diploid's two chromosomes changing places at random SNPs."""
+    firsts = samples.offsets[:-1][samples.ploidies == 2]
+    is_swapped = np.bitwise_xor.accumulate(random_bits(rng, alleles, firsts, rate), axis=0)
+    seconds = _moved_down(alleles & _moved_up(is_swapped))
+    changing = alleles & is_swapped ^ seconds
+    return alleles ^ changing ^ _moved_up(changing)
 
 
-@kernel
-def _take_from_partners(
-    drawn: Bits, alleles: Bits, first_partner: int, targets: NDArray[np.int64], coins: Bits
-) -> None:
-    for site in range(len(drawn)):
-        for rank in range(len(targets)):
-            partner, word, bit = first_partner + rank, targets[rank] >> 6, targets[rank] & 63
-            wanted = (alleles[site, partner >> 6] >> np.uint64(partner & 63)) << np.uint64(bit)
-            tails = ~coins[site, word] & (_ONE << np.uint64(bit))
-            drawn[site, word] ^= (drawn[site, word] ^ wanted) & tails
+def random_bits(
+    rng: np.random.Generator, like: Bits, chromosomes: NDArray[np.int64], rate: float
+) -> Bits:
+    """Rows like those of `like`, in which each of `chromosomes` is set at a low rate."""
+    bits = np.zeros_like(like)
+    if count := rng.poisson(rate * len(like) * len(chromosomes)):
+        words, places = np.divmod(rng.choice(chromosomes, count), 64)
+        rows = rng.integers(len(like), size=count)
+        np.bitwise_or.at(bits, (rows, words), _ONE << places.astype(np.uint64))
+    return bits

@@ -31,5 +31,10 @@ def draw_profile(
     short, long = rng.standard_normal((2, CELLS))
     field = np.sqrt(1 - smoothness) * (_factor(SHORT_RANGE) @ short)
     field += np.sqrt(smoothness) * (_factor(LONG_RANGE) @ long)
+    return log_normal(field, variation)
+
+
+def log_normal(field: NDArray[np.float64], variation: float) -> NDArray[np.float64]:
+    """A multiplier with a mean of 1, from a standard normal field."""
     # The highest cell sets the cost of a simulation.
     return np.exp(variation * np.minimum(field, _MOST_DEVIATIONS) - variation**2 / 2)

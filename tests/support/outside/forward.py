@@ -137,7 +137,8 @@ def _demography(graph, scale, ticks):
         flows.append((tick(one.time), one.sources[0], one.dest, one.proportions[0]))
         flows.append((tick(one.time) + 1, one.sources[0], one.dest, 0))
     for at, source, dest, rate in flows:
-        lines.append(f"{at} early() {{ p{number[dest]}.setMigrationRates(p{number[source]}, {rate}); }}")
+        call = f"p{number[dest]}.setMigrationRates(p{number[source]}, {rate})"
+        lines.append(f"{at} early() {{ {call}; }}")
     return "\n".join(lines)
 
 

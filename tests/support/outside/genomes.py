@@ -49,13 +49,23 @@ def contig(name, population, number, swept=False):
     path = FOLDER / name / f"{label}.npz"
     if not path.exists():
         rng = np.random.default_rng([zlib.crc32(name.encode()), number, swept])
+        length = SWEPT_LENGTH if swept else NEUTRAL_LENGTH
         path.parent.mkdir(parents=True, exist_ok=True)
         partial = path.with_suffix(f".{os.getpid()}.npz")
-        np.savez_compressed(partial, **_simulate(population, swept, rng))
+        np.savez_compressed(partial, **_simulate(population, swept, length, rng))
         partial.rename(path)
     with np.load(path) as stored:
-        arrays = dict(stored)
-    truth = json.loads(arrays.pop("sweep").item())
+        return _contig(label, dict(stored))
+
+
+def fresh_contigs(population, count, length):
+    """Neutral ones that are too quick to be worth keeping."""
+    rng = np.random.default_rng(1)
+    return [_contig(f"c{k}", _simulate(population, False, length, rng)) for k in range(count)]
+
+
+def _contig(label, arrays):
+    truth = json.loads(str(arrays.pop("sweep")))
     length = len(arrays["rates"]) * _CELL
     return Contig(label, length, **arrays, sweep=truth and forward.Sweep(**truth))
 
@@ -68,8 +78,8 @@ def _wandering(rng, cells, reach):
     return field
 
 
-def _simulate(population, swept, rng):
-    cells = (SWEPT_LENGTH if swept else NEUTRAL_LENGTH) // _CELL
+def _simulate(population, swept, length, rng):
+    cells = length // _CELL
     # About as uneven as the human map: broad domains, and hot spots within them.
     logs = 0.5 * _wandering(rng, cells, 1e6) + 0.5 * _wandering(rng, cells, 1e5)
     rates = population.recombination_rate * np.exp(logs - 0.25)

@@ -63,8 +63,7 @@ def stepping_stones(rows, columns, size, rate, split=50_000):
     pairs = [*zip(names[1:].flat, names[:-1].flat, strict=True)]
     pairs += zip(names[:, 1:].flat, names[:, :-1].flat, strict=True)
     others = [(name, split, size) for name in names.flat if name != FOCAL]
-    graph = _graph([(split, size * names.size), (0, size)], others, [([*p], rate) for p in pairs])
-    return graph
+    return _graph([(split, size * names.size), (0, size)], others, [([*p], rate) for p in pairs])
 
 
 def _published(species, model, deme, **others):

@@ -31,7 +31,9 @@ def draw_path(scenario: Scenario, rng: np.random.Generator) -> Path:
 def _sweep_path(scenario: Scenario, sweep: Sweep, rng: np.random.Generator) -> Path:
     """Built from rows of an age and the frequencies that follow it, oldest first."""
     spread = _spread(scenario, sweep)
-    if len(scenario.demography.demes) == 1 and not sweep.recurrent_mutation_rate:
+    graph = scenario.demography
+    stays_in_line = len(graph.demes) == 1 or graph.metadata.get("sweeps_ignore_pulses")
+    if stays_in_line and not sweep.recurrent_mutation_rate:
         rows = _traced_back(spread, sweep.end_time, sweep.s, sweep.final_frequency, rng)
     else:
         rows = sweep_forward(spread, float(sweep.end_time), rng)
