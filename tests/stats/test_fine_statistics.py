@@ -109,5 +109,30 @@ def test_accessible_shares_follow_the_mask(registry):
 @pytest.mark.parametrize("statistic", fine.STATISTICS, ids=lambda one: one.name)
 def test_values_are_finite_in_a_subwindow_shorter_than_its_slices(statistic):
     genotypes = shic.Genotypes.from_matrix([0, 2], [[0, 1, 1], [1, 0, 0]], 3)
+    genotypes = attrs.evolve(genotypes, genetic_map=shic.GeneticMap.uniform(1e-8, 3))
     values = statistic.compute(shic.Region(genotypes, 3))
     assert values.size == len(statistic.values) and np.isfinite(values).all() and values.any()
+
+
+def plain_closest(matrix, ploidy):
+    calls = matrix.reshape(len(matrix), matrix.shape[1] // ploidy, ploidy)[:, :64]
+    ones, zeros = ((calls == allele).all(axis=2).astype(int) for allele in (1, 0))
+    opposite = ones.T @ zeros + zeros.T @ ones
+    pairs = np.sort(opposite[np.triu_indices(len(opposite), 1)])
+    hundredths = np.repeat(pairs, 100).reshape(100, -1)
+    bands = [hundredths[low:high].mean() for low, high in pairwise((0, 1, 3, 10, 25))]
+    return (np.array(bands) + 0.5) / (pairs.mean() + 0.5)
+
+
+@pytest.mark.parametrize(("name", "ploidy"), [("longHaplotypes", 1), ("longDiplotypes", 2)])
+@pytest.mark.parametrize(("diploids", "snps", "missing"), SHAPES)
+def test_closest_pairs(registry, name, ploidy, diploids, snps, missing):
+    genotypes = subwindow(diploids, snps, missing).between(0, 7000)
+    statistic = registry.get(shic.Statistic, name)
+    features = shic.FeatureSet(statistics=(statistic,), window=7000, subwindows=7)
+    found, owners = features.of_subwindows(genotypes), genotypes.positions // 1000
+    assert np.isnan(found[4]).all()
+    for centre in (0, 1, 2, 3, 5, 6):
+        near = (genotypes.matrix()[np.abs(owners - centre) <= reach] for reach in (1, 2))
+        expected = np.concatenate([plain_closest(one, ploidy) for one in near])
+        assert found[centre] == pytest.approx(expected)

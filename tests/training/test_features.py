@@ -1,7 +1,11 @@
 import numpy as np
 import pytest
 
+import shic
 from shic import FeatureSet, Genotypes, Intervals, ShicError, Statistic
+from shic.training.method import Method, MethodChoice
+from shic.training.replicates import Replicates
+from shic.training.training import fit_model
 
 COUNT = Statistic(name="count", compute=lambda region: len(region.positions), site_power=1)
 ENDS = Statistic(
@@ -57,3 +61,33 @@ def test_normalisation(raw, expected):
 def test_a_faulty_statistic_is_named(compute, message):
     with pytest.raises(ShicError, match=f"'faulty'.*{message}"):
         features_of(Statistic(name="faulty", compute=compute)).of_window(GENOTYPES)
+
+
+@pytest.mark.parametrize("takes_nan", [False, True])
+def test_nan_reaches_a_classifier_that_takes_it_and_is_imputed_for_others(registry, takes_nan):
+    class Recorder:
+        def fit(self, X, y):
+            self.seen = X
+
+    classifier = shic.Classifier(
+        name="recorder",
+        build=lambda training: Recorder(),
+        classes=(),
+        normalised=False,
+        takes_nan=takes_nan,
+    )
+    statistics = (registry.get(shic.Statistic, "pi"), shic.Statistic(name="odd", compute=len))
+    classes = tuple(registry.get(shic.RegionClass, name) for name in ("hard", "neutral"))
+    method = Method(name="recorder", classifier=classifier, statistics=statistics, classes=classes)
+    features = shic.FeatureSet(statistics=statistics, window=100, subwindows=1)
+    raw = np.array([[1, 2], [1, np.nan], [1, 4], [1, 6], [np.nan, np.nan]], np.float32)
+    data = Replicates(raw=raw, labels=np.array([0, 0, 1, 1, 1]))
+    seen = fit_model(method, features, data, None, 1, 1).estimator.seen
+    assert np.array_equal(seen[:, 1], [2, np.nan if takes_nan else 4, 4, 6], equal_nan=True)
+
+
+def test_a_statistic_is_added_to_a_method_without_listing_the_rest(registry):
+    def names(setting):
+        return [one.name for one in MethodChoice.from_setting(setting).resolve(registry).statistics]
+
+    assert names({"name": "shic", "add": ["tajD"]}) == [*names("shic"), "tajD"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import islice, pairwise
@@ -21,16 +22,6 @@ Values = NDArray[np.floating]
 BACKGROUND_WINDOWS = 50
 
 
-def is_complete(raw: Values) -> NDArray[np.bool_]:
-    """Which rows have no NaN."""
-    return np.asarray(~np.isnan(raw).any(axis=1))
-
-
-def _is_local(statistic: Statistic) -> bool:
-    """Whether a subwindow's value is the same in every window that holds it."""
-    return statistic.scope == "subwindow" and not statistic.needs_flanks
-
-
 @attrs.frozen(kw_only=True, eq=False, slots=False)
 class FeatureSet:
     """Statistics laid out over a window. A subwindow with too few accessible sites is NaN."""
@@ -40,6 +31,8 @@ class FeatureSet:
     subwindows: int
     min_accessible: float = 0.25
     backgrounds: Mapping[str, NDArray[np.float64]] = attrs.field(factory=dict)
+    undefined: float = math.nan
+    """What a statistic's NaN or infinity becomes. It is 0 for models of format version 1."""
 
     @property
     def subwindow_length(self) -> int:
@@ -85,8 +78,22 @@ class FeatureSet:
         }
         return attrs.evolve(self, backgrounds=backgrounds)
 
+    def edges(self, window: Genotypes) -> NDArray[np.int64]:
+        """Of the window's subwindows."""
+        return window.start + self.subwindow_length * np.arange(self.subwindows + 1)
+
     def is_usable(self, accessible_sites: NDArray[np.int64]) -> NDArray[np.bool_]:
         return accessible_sites >= self._least_sites
+
+    def has_values(self, raw: Values) -> NDArray[np.bool_]:
+        """Windows by subwindows: False where all is NaN, as with too few accessible sites."""
+        known = np.zeros((len(raw), self.subwindows), bool)
+        by_subwindow = [one for one in self.statistics if one.scope == "subwindow"]
+        for one in by_subwindow or self.statistics:
+            width = self.subwindows if by_subwindow else 1
+            block = raw[:, self.blocks[one.name]].reshape(len(raw), len(one.value_names), width)
+            known |= ~np.isnan(block).all(axis=1)
+        return known
 
     def region_of(self, genotypes: Genotypes) -> Region:
         """The window at the centre of `genotypes`."""
@@ -103,6 +110,11 @@ class FeatureSet:
     def of_subwindow(self, genotypes: Genotypes) -> Values:
         """What a scan computes once for each subwindow."""
         return self._measure(self._local, _region(genotypes))
+
+    def of_subwindows(self, genotypes: Genotypes) -> Values:
+        """Subwindows by values, for the central window. No statistic may be of a whole window."""
+        subwindows = self._subwindows_of(self.region_of(genotypes))
+        return np.array([self._measure(self.statistics, region) for region in subwindows])
 
     def of_surroundings(self, genotypes: Genotypes) -> Values:
         """What a scan computes once for each window."""
@@ -146,15 +158,15 @@ class FeatureSet:
 
     @cached_property
     def _local(self) -> list[Statistic]:
-        return [one for one in self.statistics if _is_local(one)]
+        return [one for one in self.statistics if one.is_local]
 
     @cached_property
     def _windowed(self) -> list[Statistic]:
-        return [one for one in self.statistics if not _is_local(one)]
+        return [one for one in self.statistics if not one.is_local]
 
     @cached_property
     def _is_local_column(self) -> NDArray[np.bool_]:
-        flags = [_is_local(one) for one in self.statistics for _ in self._columns_of(one)]
+        flags = [one.is_local for one in self.statistics for _ in self._columns_of(one)]
         return np.array(flags, bool)
 
     def _columns_of(self, statistic: Statistic) -> Sequence[str]:
@@ -164,7 +176,7 @@ class FeatureSet:
 
     def _subwindows_of(self, window: Region) -> list[Region]:
         whole = window.genotypes
-        edges = whole.start + self.subwindow_length * np.arange(self.subwindows + 1)
+        edges = self.edges(whole)
         return [
             Region(whole.between(start, end), sites, window)
             for (start, end), sites in zip(
@@ -181,7 +193,7 @@ class FeatureSet:
         ]
         return np.concatenate([[], *parts])
 
-    def _measure(self, statistics: list[Statistic], region: Region) -> Values:
+    def _measure(self, statistics: Sequence[Statistic], region: Region) -> Values:
         width = sum(len(one.value_names) for one in statistics)
         if region.accessible_sites < self._least_sites:
             return np.full(width, np.nan)
@@ -199,7 +211,7 @@ class FeatureSet:
                 found = found / region.accessible_sites**statistic.site_power
             values[first:last] = found
             first = last
-        values[~np.isfinite(values)] = 0
+        values[~np.isfinite(values)] = self.undefined
         return values
 
     def _compute(self, statistic: Statistic, region: Region) -> float | Values:

@@ -114,10 +114,16 @@ class Statistic(Component):
     kind = "statistic"
 
     compute: Callable[..., ArrayLike]
-    """Takes a `Region`. Gives one number, or one for each of `values`. NaN is taken as 0."""
+    """Takes a `Region`. Gives one number, or one for each of `values`. NaN if undefined."""
     values: tuple[str, ...] = ()
+    slices: int = 1
+    """`values` come in runs of this many: one measure, in equal slices of the subwindow."""
     needs_phase: bool = False
     needs_ancestral: bool = False
+    needs_map: bool = False
+    """It is left out unless the data have a genetic map."""
+    is_covariate: bool = False
+    """It describes a window's setting, not its genotypes, so the null is not fitted to it."""
     unphased: str | None = None
     """The statistic that stands in for this one when the data lack phase."""
     site_power: int = 0
@@ -131,6 +137,11 @@ class Statistic(Component):
     @property
     def value_names(self) -> tuple[str, ...]:
         return self.values or (self.name,)
+
+    @property
+    def is_local(self) -> bool:
+        """Whether a subwindow's value is the same in every window that holds it."""
+        return self.scope == "subwindow" and not self.needs_flanks
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -206,16 +217,27 @@ class Classifier(Component):
     """Takes a `Training`."""
     restore: Callable[..., Any] | None = None
     """Takes a `Training` and the arrays. Without it, a saved model is fitted again on opening."""
-    statistics: tuple[str, ...]
+    statistics: tuple[str, ...] = ()
     classes: tuple[str, ...]
     normalised: bool = True
     """Divide each statistic by its sum over the subwindows."""
     replicates: int = 1000
     """For each class, unless the experiment says otherwise."""
+    scan_replicates: int | None = None
+    """For each class in a scan, if fewer do with its own statistics, classes and 11 subwindows."""
+    valleys: bool = False
+    """Whether a scan's simulations get valleys of diversity, as from background selection."""
+    takes_nan: bool = False
+    """If not, an undefined value becomes its column's mean in training."""
+    encode: Callable[..., ArrayLike] | None = None
+    """Takes a whole window's `Genotypes`. Its arrays are then the rows of X, not statistics."""
+    encoded_shape: tuple[int, ...] = ()
+    genome_shares: bool = False
+    """Whether a scan weights its classes by their shares of the genome, and not equally."""
     layout: Literal["window", "subwindow"] = "window"
     """'subwindow' trains on regions one subwindow long, and classifies the central one alone."""
     missing_flanks: bool = False
-    """Whether it can call a window in which some flanking subwindows are NaN."""
+    """Whether it can call a window in which some flanking subwindows are NaN. It takes any NaN."""
 
 
 @attrs.frozen(kw_only=True, eq=False)

@@ -21,6 +21,7 @@ from shic.testing.rules import as_on_worker, case, require
 _SUBWINDOWS, _SUBWINDOW = 11, 10_000
 _WINDOW = _SUBWINDOWS * _SUBWINDOW
 _FAR_ALONG = 3_000_000_000
+_UNEVEN_MAP = GeneticMap(np.array([0.0, 50_000, _WINDOW]), np.array([0.0, 0.0, 0.002]))
 
 
 def check_statistic(statistic: Statistic, registry: Registry) -> None:
@@ -29,9 +30,11 @@ def check_statistic(statistic: Statistic, registry: Registry) -> None:
         stand_in = registry.find(Statistic, statistic.unphased)
         require(not stand_in.needs_phase, f"its stand-in '{stand_in.name}' needs phase too.")
     features, typical = _features(statistic), _window()
+    if statistic.needs_map:
+        typical = attrs.evolve(typical, genetic_map=_UNEVEN_MAP)
     with case("on a typical window"):
         values = features.of_window(typical)
-        require(values.any(), "it gives only 0 or NaN.")
+        require(np.nan_to_num(values).any(), "it gives only 0 or NaN.")
         _require_same(features.of_window(typical), values, "it gives other values a second time.")
         copied = as_on_worker(features).of_window(typical)
         _require_same(copied, values, "it gives other values once sent to a worker.")
@@ -84,16 +87,18 @@ def _hard_windows(statistic: Statistic) -> Iterator[tuple[str, Genotypes]]:
     yield "on 130 chromosomes", _window((2,) * 65, snps=200)
     yield "on missing calls", _damaged(typical, missing_rate=0.3)
     yield "on a masked window", typical.masked(Intervals.of([0, 56_000], [33_000, _WINDOW]))
-    uneven = GeneticMap(np.array([0.0, 50_000, _WINDOW]), np.array([0.0, 0.0, 0.002]))
-    yield "on a genetic map", attrs.evolve(typical, genetic_map=uneven)
+    yield "on a genetic map", attrs.evolve(typical, genetic_map=_UNEVEN_MAP)
     phased = statistic.needs_phase
     yield "on mixed ploidies", _damaged(_window((1, 2, 4, 2, 1) * 3), phased=phased)
 
 
 def _as_in_scan(features: FeatureSet, genotypes: Genotypes) -> Values:
     """A scan measures subwindows one by one, at their places on the contig."""
+    if (moved_map := genotypes.genetic_map) is not None:
+        moved_map = attrs.evolve(moved_map, positions=moved_map.positions + _FAR_ALONG)
     moved = attrs.evolve(
         genotypes,
+        genetic_map=moved_map,
         start=_FAR_ALONG,
         end=_FAR_ALONG + _WINDOW,
         positions=genotypes.positions + _FAR_ALONG,
@@ -149,5 +154,5 @@ def _check_ignores_polarity(features: FeatureSet) -> None:
 
 
 def _require_same(found: Values, expected: Values, problem: str) -> None:
-    slack = 1e-6 * np.abs(expected).max()
-    require(np.allclose(found, expected, rtol=1e-4, atol=slack), problem)
+    slack = 1e-6 * np.abs(np.nan_to_num(expected)).max()
+    require(np.allclose(found, expected, rtol=1e-4, atol=slack, equal_nan=True), problem)

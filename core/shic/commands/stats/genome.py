@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from shic.commands.scan_options import StatsOptions
 from shic.commands.stats.rows import Rows, feature_set, normalised
 from shic.features.feature_set import FeatureSet
+from shic.features.tiling import Tiling, measure_contigs, tile_contigs
 from shic.files import read_genome
 from shic.plugins.registry import Registry
-from shic.scanning.tiling import Tiling, measure_contigs, tile_contigs
 from shic.scenarios.priors import divisible_window
 from shic.utils.errors import ShicError
 from shic.utils.outputs import Table

@@ -5,8 +5,8 @@ from functools import partial
 from shic import Statistic
 from shic_stats.calls import of_chromosomes, of_individuals
 from shic_stats.citations import DIPLOSHIC, SFSELECT, SHIC
-from shic_stats.fine import haplotypes, spectrum
-from shic_stats.fine.slices import SLICES, accessible_share, sliced
+from shic_stats.fine import haplotypes, sharing, spectrum
+from shic_stats.fine.slices import SLICES, accessible_share, recombination_rate, sliced
 
 _STRUCTURE = (*haplotypes.GROUP_VALUES, *haplotypes.DISTANCE_VALUES)
 
@@ -17,6 +17,18 @@ STATISTICS = (
         citation=SHIC,
         compute=accessible_share,
         values=sliced(["accessible"]),
+        slices=SLICES,
+        is_covariate=True,
+    ),
+    Statistic(
+        name="fineRecombination",
+        description="The map's rate in each slice, in cM/Mb",
+        citation=SHIC,
+        compute=recombination_rate,
+        values=sliced(["recombination"]),
+        slices=SLICES,
+        needs_map=True,
+        is_covariate=True,
     ),
     Statistic(
         name="fineFoldedSFS",
@@ -24,6 +36,7 @@ STATISTICS = (
         citation=SFSELECT,
         compute=spectrum.folded,
         values=sliced(f"minor{k}" for k in range(spectrum.BINS)),
+        slices=SLICES,
     ),
     Statistic(
         name="fineHighSFS",
@@ -31,6 +44,7 @@ STATISTICS = (
         citation=SFSELECT,
         compute=spectrum.mostly_derived,
         values=sliced(f"high{k}" for k in range(spectrum.BINS)),
+        slices=SLICES,
         needs_ancestral=True,
     ),
     Statistic(
@@ -39,6 +53,7 @@ STATISTICS = (
         citation=DIPLOSHIC,
         compute=partial(haplotypes.structure, calls_of=of_chromosomes),
         values=sliced(_STRUCTURE),
+        slices=SLICES,
         needs_phase=True,
         unphased="fineDiplotypes",
     ),
@@ -48,5 +63,24 @@ STATISTICS = (
         citation=DIPLOSHIC,
         compute=partial(haplotypes.structure, calls_of=of_individuals),
         values=sliced(f"diplo_{name}" for name in _STRUCTURE),
+        slices=SLICES,
+    ),
+    Statistic(
+        name="longHaplotypes",
+        description="How close the closest pairs of haplotypes are, over 3 and 5 subwindows",
+        citation=DIPLOSHIC,
+        compute=partial(sharing.closest_pairs, calls_of=of_chromosomes),
+        values=sharing.VALUES,
+        needs_flanks=True,
+        needs_phase=True,
+        unphased="longDiplotypes",
+    ),
+    Statistic(
+        name="longDiplotypes",
+        description="longHaplotypes from the SNPs at which two genotypes share no allele",
+        citation=DIPLOSHIC,
+        compute=partial(sharing.closest_pairs, calls_of=of_individuals),
+        values=tuple(f"diplo_{name}" for name in sharing.VALUES),
+        needs_flanks=True,
     ),
 )

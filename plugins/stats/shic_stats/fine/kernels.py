@@ -6,7 +6,7 @@ carriers is the sum over SNPs of the difference between their dosages.
 
 import numpy as np
 
-from shic import Bits, kernel
+from shic import Bits, kernel, popcount
 from shic_stats.kernels import Counts, Floats, step
 from shic_stats.kernels.distances import distances_to_earlier
 from shic_stats.kernels.groups import distinct_columns, two_largest
@@ -87,10 +87,9 @@ def _summarise_kinds(values: Floats, copies: Counts, nearest: Counts, summed: Co
 
 
 @step
-def _summarise_pairs(values: Floats, pairs: Counts, carriers: int, edges: Floats) -> None:
-    """The share of identical pairs, and the mean distance between each two quantiles."""
-    all_pairs, below = carriers * (carriers - 1) / 2 if carriers > 1 else 1.0, 0.0
-    values[_IDENTICAL] = pairs[0] / all_pairs
+def _add_band_means(bands: Floats, pairs: Counts, all_pairs: float, edges: Floats) -> None:
+    """The mean distance between each two quantiles."""
+    below = 0.0
     for distance in range(len(pairs)):
         if pairs[distance]:
             above = below + pairs[distance] / all_pairs
@@ -98,7 +97,7 @@ def _summarise_pairs(values: Floats, pairs: Counts, carriers: int, edges: Floats
                 low, high = edges[band], edges[band + 1]
                 overlap = (above if above < high else high) - (below if below > low else low)
                 if overlap > 0:
-                    values[_FIRST_BAND + band] += distance * overlap / (high - low)
+                    bands[band] += distance * overlap / (high - low)
             below = above
 
 
@@ -107,6 +106,7 @@ def fill_structure(
     values: Floats, planes: Bits, carriers: int, first_snps: Counts, edges: Floats
 ) -> None:
     """`values` has a row of zeros for each slice."""
+    all_pairs = carriers * (carriers - 1) / 2 if carriers > 1 else 1.0
     for index in range(len(values)):
         first, last = first_snps[index], first_snps[index + 1]
         sequences = _sequences(planes, first, last)
@@ -116,4 +116,38 @@ def fill_structure(
         pairs = np.zeros(len(planes) * (last - first) + 1, np.int64)
         _compare_kinds(sequences, copies, pairs, nearest, summed)
         _summarise_kinds(values[index], copies, nearest, summed)
-        _summarise_pairs(values[index], pairs, carriers, edges)
+        values[index, _IDENTICAL] = pairs[0] / all_pairs
+        _add_band_means(values[index, _FIRST_BAND:], pairs, all_pairs, edges)
+
+
+@kernel
+def opposite_counts(planes: Bits, levels: int, carriers: int, first_snps: Counts) -> Counts:
+    """[edge, pair]: the SNPs before each edge at which two carriers have no allele in common."""
+    counts = np.zeros((len(first_snps), carriers * (carriers - 1) // 2), np.int64)
+    only_minor, only_major = np.zeros(carriers, np.uint64), np.zeros(carriers, np.uint64)
+    for edge in range(1, len(first_snps)):
+        first, last = first_snps[edge - 1], first_snps[edge]
+        counts[edge] = counts[edge - 1]
+        for word in range(first // 64, (last + 63) // 64):
+            inside = lowest_bits(last - 64 * word) & ~lowest_bits(first - 64 * word)
+            for one in range(carriers):
+                known = inside & ~planes[levels, word, one] if len(planes) > levels else inside
+                only_minor[one] = minor = known & planes[levels - 1, word, one]
+                only_major[one] = major = known & ~planes[0, word, one]
+                row = counts[edge, one * (one - 1) // 2 :]
+                for other in range(one):
+                    row[other] += popcount(minor & only_major[other] | major & only_minor[other])
+    return counts
+
+
+@kernel
+def closest_bands(counts: Counts, reach: int, edges: Floats) -> Floats:
+    """[subwindow, band]: its mean distance within `reach`, as a share of that of all pairs."""
+    subwindows, all_pairs = len(counts) - 1, max(counts.shape[1], 1)
+    bands = np.zeros((subwindows, len(edges) - 1))
+    for centre in range(subwindows):
+        distances = counts[min(centre + reach + 1, subwindows)] - counts[max(centre - reach, 0)]
+        _add_band_means(bands[centre], np.bincount(distances), all_pairs, edges)
+        # Half a SNP keeps a stretch with very few from seeming shared.
+        bands[centre] = (bands[centre] + 0.5) / (distances.sum() / all_pairs + 0.5)
+    return bands

@@ -12,9 +12,11 @@ if TYPE_CHECKING:
     from shic import Region
 
 SLICES = 8
+_SLOWEST_RATE = 1e-6
 
 
 class Slices(NamedTuple):
+    edges: NDArray[np.int64]
     first_snps: NDArray[np.int64]
     """Each slice's first SNP, then the number of SNPs."""
     accessible_share: NDArray[np.float64]
@@ -29,6 +31,7 @@ def slices_of(region: Region) -> Slices:
     edges = genotypes.start + (genotypes.end - genotypes.start) * np.arange(SLICES + 1) // SLICES
     sites = genotypes.accessible_counts(edges)
     return Slices(
+        edges=edges,
         first_snps=genotypes.positions.searchsorted(edges),
         accessible_share=sites / np.maximum(edges[1:] - edges[:-1], 1),
         per_site=1 / np.maximum(sites, 1),
@@ -37,6 +40,17 @@ def slices_of(region: Region) -> Slices:
 
 def accessible_share(region: Region) -> NDArray[np.float64]:
     return region.shared(slices_of).accessible_share
+
+
+def recombination_rate(region: Region) -> NDArray[np.float64]:
+    """In cM/Mb. It is 0 only where there is no map."""
+    import numpy as np
+
+    genetic_map, edges = region.genotypes.genetic_map, region.shared(slices_of).edges
+    if genetic_map is None:
+        return np.zeros(SLICES)
+    morgans = np.diff(genetic_map.at(edges))
+    return np.maximum(1e8 * morgans / np.maximum(np.diff(edges), 1), _SLOWEST_RATE)
 
 
 def sliced(names: Iterable[str]) -> tuple[str, ...]:

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from shic.data.gaps import longest_gap
+from shic.data.gaps import GapRule
 from shic.data.genotypes import Genotypes
 from shic.data.intervals import Intervals
 from shic.features.feature_set import FeatureSet, Values
-from shic.files import Contig
 from shic.utils.runtime import Runtime
+
+if TYPE_CHECKING:
+    from shic.files import Contig
 
 _SUBWINDOWS_PER_TASK = 50
 _WINDOWS_PER_BLOCK = 2000
@@ -45,11 +48,18 @@ class TiledContig:
             first if contig.start - first <= slack else contig.start,
             last if last - contig.end <= slack else contig.end,
         )
-        gaps = contig.empty_stretches(longest_gap(has_mask, features.window, snps_per_base))
+        gaps = GapRule.suiting(has_mask, features.window, snps_per_base).unread(
+            contig.empty_stretches(1)
+        )
         return cls(contig, starts, span.without(gaps.clip(contig.start, contig.end)))
 
     def edges(self, features: FeatureSet) -> NDArray[np.int64]:
         return np.append(self.starts, self.starts[-1] + features.subwindow_length)
+
+    def accessible_counts(self, features: FeatureSet) -> NDArray[np.int64]:
+        """Of each subwindow: an upper bound where gaps and the mask both take some."""
+        edges = self.edges(features)
+        return np.minimum(self.contig.accessible_counts(edges), self.recorded.counts(edges))
 
     def genotypes(self, start: int, end: int) -> Genotypes:
         within = self.contig.genotypes(max(start, 0), end)
