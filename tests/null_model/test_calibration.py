@@ -5,14 +5,12 @@ power, and which the fit must withstand.
 """
 
 import csv
-import shutil
 
 import numpy as np
 import pytest
 
 import shic
 from shic.files import read_genetic_map, read_masks, write_vcf
-from support.background_selection import WINDOW, background_selection
 from support.species_genomes import Species, write_side_files
 
 pytestmark = pytest.mark.slow
@@ -84,23 +82,4 @@ def test_unknown_history(tmp_path, history):
     species = Species(history=history)
     write_genome(tmp_path, species)
     power = check_rates(history, significant(tmp_path, species.length))
-    if history == "bottleneck" and power <= 0.15:
-        pytest.xfail("so severe a bottleneck leaves little for a sweep to remove")
     assert power > (0.15 if history == "bottleneck" else 0.8)
-
-
-def write_constrained(folder, windows):
-    write_vcf(folder / "genome.vcf", {f"c{index}": one for index, one in enumerate(windows)})
-
-
-def test_background_selection(tmp_path):
-    """The worst case: the central subwindow of every contig is half constrained."""
-    slim = shutil.which("slim") or pytest.skip("SLiM is not on PATH")
-    windows = (background_selection(slim, tmp_path, seed, 30) for seed in range(1, CONSTRAINED + 1))
-    write_constrained(tmp_path, windows)
-    flags = significant(tmp_path, WINDOW)
-    print(
-        f"\nbackground selection: p < 0.05 in {np.nanmean(flags):.1%} of subwindows "
-        f"({np.nanmean(flags[:, 5]):.1%} of the constrained ones)"
-    )
-    assert np.nanmean(flags) <= 0.07

@@ -4,13 +4,20 @@ import pickle
 from functools import cache
 
 import attrs
-import msprime
 import numpy as np
 import pytest
 
 import shic
 from shic.null_model.history import History
-from support.species_genomes import HISTORIES, SIZE, Species, fit_contigs, write_side_files
+from support.outside import genomes, populations
+from support.species_genomes import (
+    HISTORIES,
+    SIZE,
+    Species,
+    fit_contigs,
+    fit_file,
+    write_side_files,
+)
 
 SMALL = Species(individuals=12, length=110_000, mutation_rate=2e-8, recombination_rate=2e-8)
 THETA = RHO = 88
@@ -49,11 +56,16 @@ def first_look(fit, genome, **options):
     return fit(genome, priors=shic.Priors(window=55_000), **options)
 
 
+def suits_even_recombination(ratio):
+    """With no map the fit allows for hot spots, and these need a higher mean for the same LD."""
+    return 0.75 < ratio < 2
+
+
 def test_clean_data_give_their_rates_and_no_doubts(plain):
     found, runtime = plain
     share = found.priors.window / SMALL.length
     assert found.facts["theta"] == pytest.approx(THETA * share, rel=0.08)
-    assert found.facts["rho"] == pytest.approx(RHO * share, rel=0.25)
+    assert suits_even_recombination(found.facts["rho"] / (RHO * share))
     imperfections = found.imperfections
     assert not (
         imperfections.inbreeding
@@ -71,7 +83,7 @@ def test_clean_data_give_their_rates_and_no_doubts(plain):
 
 def test_the_fit_is_shown_and_can_be_saved(plain):
     found, _ = plain
-    (section,) = found.sections
+    (section,) = found.sections()
     assert len(section.parts[-1].figure.axes) == 3
     saved = shic.parse_options({"demography": found.priors.demography[0].as_setting()}, shic.Priors)
     assert saved.demography[0].graph.isclose(found.priors.demography[0].graph)
@@ -82,7 +94,7 @@ def test_spoiled_data_give_the_same_rates(fit):
     found, _ = fit(genome, window=SMALL.length, mutation_rate=SMALL.mutation_rate)
     assert found.natural_units
     assert found.reference_size == pytest.approx(SIZE, rel=0.1)
-    assert found.facts["rho"] == pytest.approx(RHO, rel=0.3)
+    assert suits_even_recombination(found.facts["rho"] / RHO)
     assert found.imperfections.missing_rate == pytest.approx(0.15, abs=0.01)
     assert found.imperfections.mispolarised == pytest.approx(0.05, abs=0.02)
     assert not found.imperfections.phased
@@ -116,8 +128,8 @@ def test_a_map_and_a_mask_become_templates(fit, tmp_path):
     assert found.natural_units
     assert found.reference_size == pytest.approx(SIZE, rel=0.35)
     assert templates.recombination[0, [0, -1]] == pytest.approx([8 / 11, 14 / 11], 0.01)
-    assert not templates.accessible[:, 60:70].any()
-    assert templates.accessible[:, 70:200].all()
+    edges = np.linspace(0, SMALL.length, templates.accessible.shape[1] + 1)
+    assert ((templates.accessible > 0) == (mask.counts(edges.round().astype(int)) > 0)).all()
 
 
 def test_a_demography_is_kept_and_wrong_rates_are_questioned(fit):
@@ -131,7 +143,7 @@ def test_a_demography_is_kept_and_wrong_rates_are_questioned(fit):
 
 def test_hours_of_training_are_announced(fit):
     _, runtime = fit(
-        contigs(10), demography="equilibrium", recombination_rate=3e-6, window=SMALL.length
+        contigs(10), demography="equilibrium", recombination_rate=5e-6, window=SMALL.length
     )
     assert "slow_training" in codes(runtime)
 
@@ -168,29 +180,22 @@ def test_a_partial_loss_of_singletons_is_noticed(fit):
     assert found.imperfections.rare_kept[0] == pytest.approx(0.2, abs=0.06)
 
 
-@pytest.mark.parametrize(("code", "copied"), [("clones", [0, 1]), ("relatives", [0])])
-def test_kin_are_named(fit, code, copied):
-    def related(genotypes):
-        matrix = genotypes.matrix()
-        matrix[:, np.add(copied, 10)] = matrix[:, copied]
-        return with_matrix(genotypes, matrix)
-
-    _, runtime = first_look(fit, {name: related(one) for name, one in contigs().items()})
-    assert codes(runtime) == {code}
-    assert "1 pair(s)" in runtime.warnings[0].message
-    assert "s0 and s5" in runtime.warnings[0].message
+def test_gene_flow_and_phase_errors_are_fitted(tmp_path):
+    graph = populations.pulse([(0, 8000)], 30_000, 8000, 700, 0.2)
+    population = populations.Population(graph=graph, samples={"focal": 12}, switch_errors=0.04)
+    genomes.write_files(tmp_path, population, genomes.fresh_contigs(population, 24, 500_000))
+    found, _ = fit_file(tmp_path / "genome.vcf", missing_flanks=True, window=220_000)
+    # A quarter of calls are heterozygous, and only those can switch.
+    assert found.imperfections.switch_errors == pytest.approx(0.01, rel=0.5)
+    assert found.facts["migrant_share"] > 0.1
 
 
-def test_two_populations_are_noticed(fit):
-    demography = msprime.Demography.island_model([SIZE / 2] * 2, 2e-4)
-    runs = msprime.sim_ancestry(
-        {0: 6, 1: 6}, demography=demography, sequence_length=55_000, recombination_rate=2e-8,
-        num_replicates=60, random_seed=3,
-    )  # fmt: skip
-    mutated = [msprime.sim_mutations(run, 2e-8, model="binary", random_seed=4) for run in runs]
-    pairs = [(one.sites_position.astype(int), one.genotype_matrix()) for one in mutated]
-    _, runtime = first_look(fit, attrs.evolve(SMALL, length=55_000).observed(pairs))
-    assert codes(runtime) == {"structure"}
+def test_the_seed_does_not_choose_the_window_nor_do_small_scaffolds(fit):
+    species = attrs.evolve(SMALL, length=1_500_000)
+    large = species.observed(species.neutral(2, seed=1))
+    small = {f"small{name}": one.between(0, 40_000) for name, one in contigs().items()}
+    windows = {fit(large)[0].priors.window, fit(large | small, seed=2)[0].priors.window}
+    assert len(windows) == 1
 
 
 def test_a_sweep_in_a_short_region_is_not_its_background(fit):

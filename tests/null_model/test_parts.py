@@ -6,12 +6,11 @@ import pytest
 
 import shic
 from shic.null_model.cutting import cut_templates
-from shic.null_model.dispersion import components, updated_variances
+from shic.null_model.gene_flow import GeneFlow, demography_of
 from shic.null_model.history import BranchLengths, History
 from shic.null_model.selection import age_prior, strength_prior
 from shic.null_model.spectrum import Bins, Response
 from shic.scenarios.imperfections import Imperfections
-from shic.scenarios.rate_profiles import draw_profile
 from support.species_genomes import HISTORIES
 
 CONSTANT = History(np.zeros(1), np.ones(1))
@@ -43,7 +42,7 @@ def test_expected_spectra_match_msprime(name):
 
 def test_a_history_survives_being_written_as_a_demography():
     history = History(np.array([0, 0.1, 0.3]), np.array([5, 0.2, 1]))
-    written = History.of_deme(history.as_demography(7000, {}), "population")
+    written = History.of_deme(demography_of(history, None, 7000, {}), "population")
     assert written.pair_time == pytest.approx(14_000, rel=1e-3)
     assert written.sizes[0] / written.sizes[-1] == pytest.approx(5, rel=1e-3)
 
@@ -106,16 +105,15 @@ def test_a_large_samples_missing_calls_come_from_the_whole_genome():
     assert missing.mean(dtype=float) == pytest.approx(0.25, abs=0.04)
 
 
-@pytest.mark.parametrize(("variation", "smoothness"), [(0, 0), (0.4, 0), (0.4, 1)])
-def test_extra_variation_is_recovered_despite_outliers(variation, smoothness):
-    rng = np.random.default_rng(5)
-    profiles = np.array([draw_profile(rng, variation, smoothness) for _ in range(1000)])
-    noise, pilot = rng.normal(0, 0.2, (2, 1000, 11))
-    real = noise + np.log(profiles).reshape(1000, 11, -1).mean(axis=2)
-    real[::25, 5] -= 3
-    found = updated_variances(np.zeros(3), components(11), real, pilot)
-    wanted = variation**2 * np.array([1 - smoothness, smoothness, 0])
-    assert found == pytest.approx(wanted, abs=0.03 if variation else 0.002)
+def test_the_pair_time_with_gene_flow_matches_msprime():
+    history = History(np.array([0, 0.1, 0.3]), np.array([2, 0.2, 1]))
+    flow = GeneFlow(np.array([0.05, 0.2, 0.3]), split=1.5, size=0.4)
+    demography = msprime.Demography.from_demes(demography_of(history, flow, 7000, {}).graph)
+    trees = msprime.sim_ancestry(
+        {"population": 1}, demography=demography, num_replicates=4000, random_seed=1
+    )
+    times = np.array([one.max_root_time for one in trees])
+    assert abs(times.mean() - 14_000) < 4 * times.std() / np.sqrt(len(times))
 
 
 def test_priors_for_a_human_window_are_near_the_papers():

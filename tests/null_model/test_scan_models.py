@@ -3,7 +3,7 @@
 import pytest
 
 import shic
-from shic.commands.scan_models import affordable, fitting_for, plan_training
+from shic.commands.scan_models import fitting_for, plan_training, scan_replicates
 from shic.commands.scan_options import ScanOptions
 from shic.files import write_vcf
 from support.scanning import summary_of
@@ -26,19 +26,22 @@ def test_only_the_default_method_leaves_valleys_to_the_fit(registry, given, dept
 
 
 @pytest.mark.parametrize(
-    ("given", "seconds", "replicates"),
+    ("given", "subwindows", "replicates"),
     [
-        ({}, 0.01, None),
-        ({}, 0.2, 1000),
-        ({"replicates": 2000}, 0.2, None),
-        ({"method": "shic"}, 0.2, None),
+        ({}, 11, 160),
+        ({}, 21, 3000),
+        ({"replicates": 2000}, 11, 2000),
+        ({"add_statistics": "tajD"}, 11, 3000),
+        ({"classes": "hard,neutral"}, 11, 3000),
+        ({"method": {"name": "default", "pretrained": False}}, 11, 3000),
+        ({"method": "shic"}, 11, 1000),
     ],
 )
-def test_only_the_default_method_gets_fewer_replicates(registry, given, seconds, replicates):
+def test_few_replicates_do_only_where_the_shipped_weights_fit(
+    registry, given, subwindows, replicates
+):
     options = shic.parse_options({"vcf": "genome.vcf", **given}, ScanOptions)
-    plan = plan_training(options, registry, None)
-    method = affordable(plan.method, plan, seconds, shic.Runtime(shic.RunOptions(quiet=True)))
-    assert method.replicates == replicates
+    assert scan_replicates(plan_training(options, registry, None), subwindows) == replicates
 
 
 def test_the_saved_experiment_keeps_fitted_variation_and_scaled_units(tmp_path):

@@ -10,6 +10,7 @@ import shic
 from shic.files import ReadOptions, read_genome, write_vcf
 from shic.null_model.fit import fit_simulations
 from shic.null_model.options import FitOptions
+from shic.training.method import MethodChoice
 
 SIZE = 10_000
 
@@ -166,15 +167,16 @@ def write_side_files(folder, names, masks, maps):
 
 def fit_file(vcf, reading=None, missing_flanks=False, priors=None, seed=1, **options):
     """The fit, and the runtime that holds its notes and warnings."""
-    simulator = shic.Registry().get(shic.Simulator, "builtin")
+    registry = shic.Registry()
+    simulator = registry.get(shic.Simulator, "builtin")
+    method = MethodChoice.from_setting("default" if missing_flanks else "shic").resolve(registry)
     with (
         shic.Runtime(shic.RunOptions(jobs=1, quiet=True, seed=seed)) as runtime,
         read_genome(vcf, shic.parse_options(reading, ReadOptions), runtime) as genome,
     ):
         chosen = shic.parse_options(options, FitOptions)
-        fit = fit_simulations(
-            genome, genome.contigs, chosen, simulator, runtime, missing_flanks, priors
-        )
+        method = method.for_data(genome.contigs[0].samples.phased, genome.polarised, registry, len)
+        fit = fit_simulations(genome, genome.contigs, chosen, method, simulator, runtime, priors)
     return fit, runtime
 
 

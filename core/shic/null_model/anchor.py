@@ -6,7 +6,6 @@ import math
 
 import attrs
 
-from shic.null_model.options import FitOptions
 from shic.null_model.rates import Rates
 from shic.utils.errors import ShicError
 
@@ -28,7 +27,10 @@ class Anchored:
 
 @attrs.frozen(kw_only=True, eq=False)
 class Anchor:
-    options: FitOptions
+    mutation_rate: float | None
+    recombination_rate: float | None
+    knows_size: bool
+    """These three are what the user gave. A demography gives the size."""
     map_rate: float | None
     outcrossing: float
 
@@ -40,13 +42,11 @@ class Anchor:
             mutation=rates.mutation / (factor or 1),
             recombination=rates.recombination / (factor or 1),
         )
-        used, options = fitted, self.options
-        if options.mutation_rate is not None:
-            used = attrs.evolve(used, mutation=options.mutation_rate, mutation_error=0)
-        if options.recombination_rate is not None:
-            used = attrs.evolve(
-                used, recombination=options.recombination_rate, recombination_error=0
-            )
+        used = fitted
+        if self.mutation_rate is not None:
+            used = attrs.evolve(used, mutation=self.mutation_rate, mutation_error=0)
+        if self.recombination_rate is not None:
+            used = attrs.evolve(used, recombination=self.recombination_rate, recombination_error=0)
         elif factor and (known := self._known_recombination):
             used = _drawn_toward(used, known)
         return Anchored(
@@ -55,16 +55,16 @@ class Anchor:
 
     @property
     def _known_recombination(self) -> float | None:
-        if self.options.recombination_rate is not None:
-            return self.options.recombination_rate
+        if self.recombination_rate is not None:
+            return self.recombination_rate
         # Lines may have been inbred in the laboratory, and then F_IS says nothing of their past.
         return self.map_rate if self.outcrossing > _LEAST_OUTCROSSING else None
 
     def _size_factor(self, rates: Rates, size: float) -> float | None:
-        if self.options.demography is not None:
+        if self.knows_size:
             return 1.0
-        if self.options.mutation_rate is not None:
-            name, given, fitted = "mutation", self.options.mutation_rate, rates.mutation
+        if self.mutation_rate is not None:
+            name, given, fitted = "mutation", self.mutation_rate, rates.mutation
         elif known := self._known_recombination:
             name, given, fitted = "recombination", known, rates.recombination
         else:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -10,9 +11,12 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from shic.data.gaps import longest_gap
+from shic.data.gaps import GapRule
 from shic.data.genetic_map import GeneticMap
 from shic.data.genotypes import Samples
+from shic.features.feature_set import FeatureSet
+from shic.features.tiling import TiledContig
+from shic.null_model.history import rounded
 from shic.null_model.sampling import evenly
 
 if TYPE_CHECKING:
@@ -20,6 +24,8 @@ if TYPE_CHECKING:
 
 _MOST_CONTIGS = 2000
 _ANY_WINDOW = 2**62
+_MIN_ACCESSIBLE = 0.25
+_SNPS_PER_CELL = 200
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -28,7 +34,7 @@ class Assembly:
 
     contigs: Sequence[Contig]
     has_mask: bool
-    min_accessible: float
+    given_min_accessible: float | None = None
 
     @property
     def samples(self) -> Samples:
@@ -56,18 +62,42 @@ class Assembly:
         return sum(one.snps for one in self.contigs)
 
     @cached_property
+    def accessible_bases(self) -> float:
+        return float(self._cells[0].sum())
+
+    @cached_property
+    def thinning(self) -> float:
+        """1, unless less than half is accessible even where the data lie, as in an exome."""
+        bases, shares = self._cells
+        return min(2 * float(np.quantile(shares, 0.5, weights=bases, method="inverted_cdf")), 1.0)
+
+    @property
     def bases(self) -> float:
-        """Accessible bases, without long stretches that have no records."""
-        # What counts as long depends on the density of SNPs, which depends on the answer.
-        gap = _ANY_WINDOW
+        """The length that the data cover."""
+        return self.accessible_bases / self.thinning
+
+    @property
+    def min_accessible(self) -> float:
+        return self.given_min_accessible or rounded(_MIN_ACCESSIBLE * self.thinning, 2)
+
+    @cached_property
+    def _cells(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """For stretches of a few hundred SNPs: the accessible bases and their share."""
+        # What counts as a long gap depends on the density of SNPs, which depends on the answer.
+        rule = GapRule(_ANY_WINDOW, None)
         for _ in range(3):
-            sites = [
-                accessible_sites(one, np.array([one.start, one.end]), gap)[0]
-                for one in self.surveyed
-            ]
-            bases = max(float(self.weights @ sites), 1)
-            gap = longest_gap(False, _ANY_WINDOW, self.snps / bases)
-        return bases
+            spanned = float(self.weights @ [_span(one, rule) for one in self.surveyed])
+            rule = GapRule.suiting(False, _ANY_WINDOW, self.snps / spanned)
+        density = self.snps / spanned
+        step = math.ceil(_SNPS_PER_CELL / density)
+        cells = FeatureSet(statistics=(), window=step, subwindows=1)
+        bases, shares = [], []
+        for one, weight in zip(self.surveyed, self.weights, strict=True):
+            tiled = TiledContig.of(one, cells, self.has_mask, density)
+            sites = tiled.accessible_counts(cells)
+            bases.append(weight * sites)
+            shares.append(sites / np.diff(tiled.edges(cells).clip(one.start, one.end)))
+        return np.concatenate(bases), np.concatenate(shares)
 
     @property
     def snps_per_base(self) -> float:
@@ -85,10 +115,10 @@ class Assembly:
         return morgans / sum(float(piece.positions[-1]) for piece in pieces) if morgans else None
 
 
-def accessible_sites(contig: Contig, edges: NDArray[np.int64], gap: int) -> NDArray[np.int64]:
-    """Accessible bases between edges: an upper bound where gaps and the mask both take some."""
-    with_records = np.diff(edges) - contig.empty_stretches(gap).counts(edges)
-    return np.minimum(contig.accessible_counts(edges), with_records)
+def _span(contig: Contig, rule: GapRule) -> int:
+    """From the first record to the last, less the longest gaps."""
+    gaps = contig.empty_stretches(rule.longest or _ANY_WINDOW).clip(contig.start, contig.end)
+    return contig.end - contig.start - gaps.total
 
 
 def _mapped_span(contig: Contig, genetic_map: GeneticMap) -> tuple[float, float]:

@@ -23,7 +23,7 @@ def observed_facts(look: FirstLook) -> dict[str, Any]:
 
 
 def fitted_facts(tuned: Tuned, anchored: Anchored, scale: Scale) -> dict[str, Any]:
-    window = tuned.tiling.window
+    window = tuned.sampler.window
     return {
         "window": window,
         "theta": scale.theta * window,
@@ -31,20 +31,28 @@ def fitted_facts(tuned: Tuned, anchored: Anchored, scale: Scale) -> dict[str, An
         "natural_units": anchored.natural_units,
         "reference_size": anchored.size,
         "spectrum_misfit": tuned.spectrum_misfit,
+        "migrant_share": _migrant_share(tuned),
     }
+
+
+def _migrant_share(tuned: Tuned) -> float:
+    """Of the sample's ancestry, that came from the unsampled population."""
+    flow = tuned.match.family.gene_flow(tuned.match.mean)
+    return 1 - math.prod(1 - float(share) for share in flow.shares) if flow else 0.0
 
 
 def describe(
     options: FitOptions,
     priors: Priors,
     imperfections: Imperfections,
+    tuned: Tuned,
     anchored: Anchored,
     scale: Scale,
 ) -> list[str]:
     window, rates, size = priors.window, anchored.rates, anchored.size
     strength, age = priors.selection_coefficient, priors.fixation_time
     history = (
-        f"Fitted {len(priors.demography)} size histories to the frequency spectrum."
+        f"Fitted {len(priors.demography)} histories to the spectrum, LD and haplotypes."
         if options.demography is None
         else f"Using the demography '{options.demography.name}'."
     )
@@ -65,13 +73,15 @@ def describe(
             f"{2 * size * strength.high:,.0f}, and ended up to {age.high / (2 * size):.2g} × 2N "
             "generations ago. Give --mutation-rate for natural units."
         )
-    mutation, recombination = rates.mutation_variances.sum(), rates.recombination_variances.sum()
-    if mutation or recombination:
-        notes.append(
-            "The genome varies more than constant rates explain, so simulated rates vary too: "
-            f"the standard deviation of the log rate is {mutation**0.5:.2f} for mutation and "
-            f"{recombination**0.5:.2f} for recombination."
-        )
+    if migrants := _migrant_share(tuned):
+        notes.append(f"In the best history, {migrants:.0%} of ancestry came by gene flow.")
+    mutation = math.hypot(imperfections.mutation_variation, rates.mutation_between)
+    recombination = math.hypot(imperfections.recombination_variation, rates.recombination_between)
+    notes.append(
+        f"Simulated rates vary along the genome: the standard deviation of the log rate is "
+        f"{mutation:.2f} for mutation and {recombination:.2f} for recombination, beyond any map. "
+        f"{imperfections.allele_errors:.2%} of simulated alleles are miscalled."
+    )
     if imperfections.background_selection:
         notes.append(
             "Simulated windows have random valleys, as from background selection. One takes up to "

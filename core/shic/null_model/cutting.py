@@ -11,7 +11,7 @@ from shic.data.genotypes import Genotypes
 from shic.null_model.sampling import evenly, thinned
 from shic.scenarios.templates import FULLY_ACCESSIBLE, Templates
 
-_TILES_PER_SUBWINDOW, _MOST_TILES = 20, 440
+_TILES_PER_SUBWINDOW, _MOST_TILES = 24, 440
 _MOST_MISSING_VALUES = 300_000
 _MOST_CALLS_READ = 1_000_000
 _SITE_LEVELS = 8

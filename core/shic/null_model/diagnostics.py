@@ -12,7 +12,7 @@ from shic.null_model.tuning import Tuned
 from shic.null_model.window import Scale, WindowChooser
 from shic.utils.runtime import Runtime
 
-_USUAL_REPLICATES = 20_000
+_USUAL_REPLICATES = 6000
 _LONG_HOURS = 1
 _FLAT_DECAY = 0.85
 _SPECTRUM_MISFIT = 0.12
@@ -60,7 +60,7 @@ def warn_of_slowness(
 
 
 def warn_of_background(options: FitOptions, tuned: Tuned, runtime: Runtime) -> None:
-    tiling, decay = tuned.tiling, tuned.pilot.real.decay()
+    sampler, decay = tuned.sampler, tuned.real.decay()
     decay = decay[~np.isnan(decay)]
     if len(decay) >= 4 and decay[-1] > _FLAT_DECAY * decay[:3].mean():
         runtime.warn(
@@ -68,14 +68,14 @@ def warn_of_background(options: FitOptions, tuned: Tuned, runtime: Runtime) -> N
             "LD hardly decays along a window, as in a clonal organism or an organelle. A sweep "
             "would affect all of it alike, and cannot be placed.",
         )
-    if tiling.is_short and options.demography is None:
-        windows = tiling.assembly.bases / tiling.window
+    if sampler.is_short and options.demography is None:
+        windows = sampler.assembly.bases / sampler.window
         runtime.warn(
             "short_background",
             f"The neutral background was fitted to only {windows:.1f} windows' length of sequence. "
             "It is uncertain, and a sweep is part of it. Scan more of the genome if you can.",
         )
-    if not tiling.is_short and tuned.spectrum_misfit > _SPECTRUM_MISFIT:
+    if not sampler.is_short and tuned.spectrum_misfit > _SPECTRUM_MISFIT:
         cause = (
             "Leave out --demography to have a history fitted."
             if options.demography is not None

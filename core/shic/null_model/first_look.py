@@ -11,25 +11,24 @@ from shic.null_model.assembly import Assembly
 from shic.null_model.cutting import cut_templates, missing_share
 from shic.null_model.dosages import Dosages
 from shic.null_model.inbreeding import Inbreeding, estimate_inbreeding, warn_of_heterozygotes
-from shic.null_model.kinship import warn_of_kinship
 from shic.null_model.outlier import sweep_like_stretch
+from shic.null_model.sampler import Stretch, WindowSampler, accessible_bases
 from shic.null_model.sampling import thinned
 from shic.null_model.spectrum_fit import SpectrumFit, fit_spectrum
 from shic.null_model.summaries import pairwise_differences
-from shic.null_model.tiling import Stretch, Tiling, accessible_bases
-from shic.null_model.window import probe_tiling
+from shic.null_model.window import probe_sampler
 from shic.scenarios.imperfections import Imperfections
 from shic.utils.errors import ShicError
 from shic.utils.runtime import Runtime, seeded_generator
 
-_FEWEST_CHROMOSOMES, _FEW_CHROMOSOMES = 8, 20
-_FEWEST_SNPS = 100
+FEWEST_CHROMOSOMES, _FEW_CHROMOSOMES = 8, 20
+FEWEST_SNPS = 100
 _MANY_MISPOLARISED = 0.1
 
 
 @attrs.frozen(kw_only=True, eq=False)
 class FirstLook:
-    tiling: Tiling
+    sampler: WindowSampler
     windows: Sequence[Genotypes]
     set_aside: Stretch | None
     """Left out of the background, and of `windows`."""
@@ -38,11 +37,13 @@ class FirstLook:
     inbreeding: Inbreeding
     spectrum: SpectrumFit
     differences: float
-    """Between two chromosomes, per accessible base, as observed."""
+    """Between two chromosomes, per base, as observed."""
 
-    def imperfections_of(self, windows: Sequence[Genotypes], tiling: Tiling) -> Imperfections:
+    def imperfections_of(
+        self, windows: Sequence[Genotypes], sampler: WindowSampler
+    ) -> Imperfections:
         """With templates cut from these windows."""
-        return _with_templates(self.imperfections, windows, tiling, self.inbreeding)
+        return _with_templates(self.imperfections, windows, sampler, self.inbreeding)
 
 
 def take_first_look(
@@ -53,19 +54,19 @@ def take_first_look(
     runtime: Runtime,
 ) -> FirstLook:
     _require_enough(assembly, runtime)
-    tiling = probe_tiling(assembly)
-    windows = tiling.separate_windows()
+    sampler = probe_sampler(assembly)
+    windows = sampler.separate_windows()
     _require_snps(sum(map(len, windows)))
-    rng = seeded_generator(runtime.seed, "survey", "first look")
-    if set_aside := sweep_like_stretch(tiling, windows, rng):
-        windows = tiling.separate_windows(set_aside)
+    rng = seeded_generator(0, "first look")  # The user's seed must not choose the window.
+    if set_aside := sweep_like_stretch(sampler, windows, rng):
+        windows = sampler.separate_windows(set_aside)
         runtime.tell(
             f"{set_aside.contig.name}:{set_aside.start:,}-{set_aside.end:,} stands out for low "
             "diversity and high LD, so the neutral background is fitted without it."
         )
-    inbreeding = _compare_individuals(windows, given_inbreeding, runtime)
+    inbreeding = _inbreeding(windows, given_inbreeding, runtime)
     imperfections = _evident_imperfections(windows, polarised, inbreeding)
-    with_templates = _with_templates(imperfections, windows, tiling, inbreeding)
+    with_templates = _with_templates(imperfections, windows, sampler, inbreeding)
     spectrum = fit_spectrum(windows, with_templates, histories, rng)
     imperfections = attrs.evolve(
         imperfections,
@@ -75,23 +76,19 @@ def take_first_look(
     )
     _tell_of_imperfections(imperfections, runtime)
     return FirstLook(
-        tiling=tiling,
+        sampler=sampler,
         windows=windows,
         set_aside=set_aside,
         imperfections=imperfections,
         inbreeding=inbreeding,
         spectrum=spectrum,
-        differences=_differences(windows),
+        differences=_differences(windows) * assembly.thinning,
     )
 
 
-def _compare_individuals(
-    windows: Sequence[Genotypes], given: float | None, runtime: Runtime
-) -> Inbreeding:
-    dosages = Dosages.sampled_from(thinned(windows))
-    inbreeding = estimate_inbreeding(dosages)
+def _inbreeding(windows: Sequence[Genotypes], given: float | None, runtime: Runtime) -> Inbreeding:
+    inbreeding = estimate_inbreeding(Dosages.sampled_from(thinned(windows)))
     warn_of_heterozygotes(inbreeding, runtime)
-    warn_of_kinship(dosages, inbreeding.simulated, runtime)
     return inbreeding if given is None else Inbreeding(inbreeding.estimate, given)
 
 
@@ -113,13 +110,21 @@ def _evident_imperfections(
 def _with_templates(
     imperfections: Imperfections,
     windows: Sequence[Genotypes],
-    tiling: Tiling,
+    sampler: WindowSampler,
     inbreeding: Inbreeding,
 ) -> Imperfections:
     templates = cut_templates(
-        thinned(windows), tiling.subwindows, tiling.assembly.map_rate, inbreeding.individuals
+        thinned(windows), sampler.subwindows, sampler.assembly.map_rate, inbreeding.individuals
     )
-    return attrs.evolve(imperfections, templates=templates, longest_gap=tiling.longest_gap)
+    rule, assembly = sampler.gap_rule, sampler.assembly
+    # Where most records are not SNPs of this sample, a run without SNPs has records all the same.
+    is_sparse = sum(one.records for one in assembly.contigs) < 2 * assembly.snps
+    return attrs.evolve(
+        imperfections,
+        templates=templates,
+        longest_gap=rule.longest,
+        shortest_hole=rule.shortest_hole if is_sparse else None,
+    )
 
 
 def _differences(windows: Sequence[Genotypes]) -> float:
@@ -130,10 +135,10 @@ def _differences(windows: Sequence[Genotypes]) -> float:
 def _require_enough(assembly: Assembly, runtime: Runtime) -> None:
     samples = assembly.samples
     held = f"{len(samples)} sample(s) with {samples.chromosomes} chromosome(s)"
-    if samples.chromosomes < _FEWEST_CHROMOSOMES:
+    if samples.chromosomes < FEWEST_CHROMOSOMES:
         raise ShicError(
             f"Too few samples to scan: {held}. A sweep shows in how chromosomes of one population "
-            f"resemble each other, which takes at least {_FEWEST_CHROMOSOMES}, and better "
+            f"resemble each other, which takes at least {FEWEST_CHROMOSOMES}, and better "
             f"{_FEW_CHROMOSOMES} or more. Add samples, or choose a larger population."
         )
     _require_snps(assembly.snps)
@@ -144,7 +149,7 @@ def _require_enough(assembly: Assembly, runtime: Runtime) -> None:
 
 
 def _require_snps(snps: int) -> None:
-    if snps < _FEWEST_SNPS:
+    if snps < FEWEST_SNPS:
         raise ShicError(
             f"Too few SNPs to scan: {snps:,} vary among the samples in continuous sequence. A scan "
             "needs thousands. Give a longer region or the whole genome, without thinning."

@@ -47,20 +47,6 @@ class History:
         epoch = np.searchsorted(self._hazards, hazard) - 1
         return float(self.times[epoch] + (hazard - self._hazards[epoch]) * self.sizes[epoch])
 
-    def as_demography(self, size: float, metadata: dict[str, bool]) -> Demography:
-        """With the diversity of a constant population of `size` diploids."""
-        generations = 2 * size / self.pair_time
-        epochs = [
-            {
-                "end_time": rounded(time * generations),
-                "start_size": rounded(one * generations / 2),
-            }
-            for time, one in zip(self.times[::-1], self.sizes[::-1], strict=True)
-        ]
-        demes = [{"name": "population", "epochs": epochs}]
-        graph = {"time_units": "generations", "metadata": metadata, "demes": demes}
-        return attrs.evolve(Demography.from_setting(graph), name="fitted")
-
     @property
     def _hazards(self) -> NDArray[np.float64]:
         return np.append(0, np.cumsum(np.diff(self.times) / self.sizes[:-1]))

@@ -14,7 +14,7 @@ from shic.utils.options import option
 @attrs.frozen(kw_only=True)
 class FitOptions:
     demography: Demography | None = option(
-        None, help="A built-in name or a Demes file. [default: fitted to the frequency spectrum]"
+        None, help="A built-in name or a Demes file. [default: fitted to the data]"
     )
     deme: str | None = option(None, help="The deme sampled, if the demography has several.")
     window: int | None = option(
@@ -41,8 +41,12 @@ class FitOptions:
         at_most=1e-3,
         look_up=rate_by_species("recombination_rate"),
     )
-    min_accessible: float = option(
-        0.25, help="The share of a subwindow that must be accessible.", above=0, at_most=1
+    min_accessible: float | None = option(
+        None,
+        help="The share of a subwindow that must be accessible. [default: 0.25, or half the "
+        "usual share if that is less]",
+        above=0,
+        at_most=1,
     )
     inbreeding: float | None = option(
         None, help="F_IS. [default: estimated]", at_least=0, at_most=0.999

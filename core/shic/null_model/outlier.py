@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shic.data.genotypes import Genotypes
+from shic.null_model.sampler import Stretch, WindowSampler
 from shic.null_model.spectrum import Bins
-from shic.null_model.summaries import Summary, pairwise_differences
-from shic.null_model.tiling import Stretch, Tiling
+from shic.null_model.summaries import Summary
 
 _SHORTEST, _LONGEST = 0.05, 0.45
 """Shares of the data. A shorter stretch does little to the fit."""
@@ -23,23 +23,25 @@ _MARGIN = 0.2
 
 
 def sweep_like_stretch(
-    tiling: Tiling, windows: Sequence[Genotypes], rng: np.random.Generator
+    sampler: WindowSampler, windows: Sequence[Genotypes], rng: np.random.Generator
 ) -> Stretch | None:
     """A run of subwindows with far less diversity and more LD than the rest, if there is one.
 
-    Takes the tiling's separate windows.
+    Takes the sampler's separate windows.
     """
     if len(windows) > _MOST_WINDOWS:
         return None
-    summary = Summary.of(windows, tiling, Bins.suiting(windows[0].chromosomes, False, 0), rng)
-    usable = ~np.isnan(summary.log_density)
+    summary = Summary.of(
+        windows, sampler.layout, Bins.suiting(windows[0].chromosomes, False, 0), rng
+    )
+    usable = summary.usable
     if usable.sum() < _FEWEST_SUBWINDOWS:
         return None
-    places = tiling.separate_places()
+    places = sampler.separate_places()
     owners = np.broadcast_to(places[:, :1], usable.shape)[usable]
-    starts = (places[:, 1:] + tiling.subwindow * np.arange(tiling.subwindows))[usable]
-    diversity = np.array([_log_diversity(window, tiling) for window in windows])[usable]
-    scores = np.nan_to_num(summary.log_linkage[usable]) - diversity
+    starts = (places[:, 1:] + sampler.subwindow * np.arange(sampler.subwindows))[usable]
+    diversity = summary.log_diversity[usable]
+    scores = summary.log_linkage(summary.mean_r2)[usable] - diversity
     first, last, contrast = _highest_run(scores, owners)
     rest = np.delete(np.arange(len(scores)), slice(first, last))
     batches = np.convolve(scores[rest], np.ones(_BATCH), "valid") / np.sqrt(_BATCH)
@@ -47,15 +49,9 @@ def sweep_like_stretch(
         return None
     if diversity[first:last].mean() - diversity[rest].mean() > np.log(_MOST_DIVERSITY):
         return None
-    start, end = int(starts[first]), int(starts[last - 1]) + tiling.subwindow
+    start, end = int(starts[first]), int(starts[last - 1]) + sampler.subwindow
     margin = int(_MARGIN * (end - start))
-    return Stretch(tiling.assembly.surveyed[owners[first]], max(start - margin, 0), end + margin)
-
-
-def _log_diversity(window: Genotypes, tiling: Tiling) -> NDArray[np.float64]:
-    subwindows = (window.positions - window.start) // tiling.subwindow
-    differences = np.bincount(subwindows, pairwise_differences(window), tiling.subwindows)
-    return np.log((differences + 1) / np.maximum(window.accessible_counts(tiling.edges(window)), 1))
+    return Stretch(sampler.assembly.surveyed[owners[first]], max(start - margin, 0), end + margin)
 
 
 def _highest_run(scores: NDArray[np.float64], owners: NDArray[np.int64]) -> tuple[int, int, float]:

@@ -38,7 +38,7 @@ def fit_sections(
 
 
 def _draw_spectrum(axes: Axes, tuned: Tuned) -> None:
-    bins = tuned.pilot.bins
+    bins = tuned.bins
     n = bins.chromosomes
     counts = np.arange(1, n)
     copies = counts if bins.polarised else np.minimum(counts, n - counts)
@@ -46,7 +46,7 @@ def _draw_spectrum(axes: Axes, tuned: Tuned) -> None:
         bins.count(counts, np.full(n - 1, n), np.zeros_like(counts), 1, weights)[0]
         for weights in (1.0, 1 / counts, copies / n)
     )
-    for summary, style in ((tuned.pilot.real, _REAL), (tuned.simulated, _SIMULATED)):
+    for summary, style in ((tuned.real, _REAL), (tuned.match.simulated, _SIMULATED)):
         relative = summary.spectrum / summary.spectrum.sum() * constant.sum() / constant
         axes.plot(frequencies / flat, relative, **style)  # type: ignore[arg-type]
     allele = "Derived" if bins.polarised else "Minor"
@@ -76,8 +76,8 @@ def _draw_histories(axes: Axes, priors: Priors, unit_size: float | None) -> None
 
 
 def _draw_decay(axes: Axes, tuned: Tuned) -> None:
-    distances = np.sqrt(DISTANCE_EDGES[1:] * DISTANCE_EDGES[:-1]) * tuned.pilot.tiling.subwindow
-    for summary, style in ((tuned.pilot.real, _REAL), (tuned.simulated, _SIMULATED)):
+    distances = np.sqrt(DISTANCE_EDGES[1:] * DISTANCE_EDGES[:-1]) * tuned.subwindow
+    for summary, style in ((tuned.real, _REAL), (tuned.match.simulated, _SIMULATED)):
         axes.plot(distances, summary.decay(), **style)  # type: ignore[arg-type]
     axes.set(xscale="log", xlabel="Distance in bases", ylabel="Mean r²")
     axes.set_ylim(bottom=0)

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import math
 
+import attrs
+
 from shic.null_model.history import History, rounded
 from shic.scenarios.distributions import LogUniform, Prior, Uniform
+from shic.scenarios.priors import Priors
 
 _FOOTPRINTS = 0.3, 5.0
 """In subwindows: how far from the selected site diversity is half restored."""
@@ -13,6 +16,8 @@ _WEAKEST_ALPHA, _LEAST_RANGE, _STRONGEST = 25, 10, 1.0
 _HIDDEN_RHO = 3
 _OLDEST = 0.1
 """A sweep's signal fades as lineages coalesce after it, and as mutations accumulate."""
+_ONGOING_SHARE = 0.33
+_LEAST_ONGOING_FREQUENCY, _MOST_FREQUENCY = 0.3, 0.99
 
 
 def strength_prior(
@@ -36,6 +41,16 @@ def strength_prior(
 def age_prior(history: History) -> Prior:
     """Takes a history in generations."""
     return Uniform(0, rounded(min(history.time_of_hazard(_OLDEST), _OLDEST * history.pair_time), 2))
+
+
+def with_ongoing_sweeps(priors: Priors, share: float | None = None) -> Priors:
+    """Real sweeps need not have finished, and a model that never saw such a one misses many."""
+    least = min(max(_LEAST_ONGOING_FREQUENCY, priors.start_frequency.high), _MOST_FREQUENCY)
+    return attrs.evolve(
+        priors,
+        ongoing_share=_ONGOING_SHARE if share is None else share,
+        final_frequency=Uniform(least, _MOST_FREQUENCY),
+    )
 
 
 def _alpha(rho: float) -> float:

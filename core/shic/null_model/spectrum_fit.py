@@ -11,8 +11,8 @@ from scipy.optimize import least_squares
 
 from shic.data.genotypes import Genotypes
 from shic.null_model.history import BranchLengths, History
+from shic.null_model.sampler import accessible_bases
 from shic.null_model.spectrum import Bins, Response
-from shic.null_model.tiling import accessible_bases
 from shic.scenarios.imperfections import Imperfections
 
 _EPOCHS = 14

@@ -1,4 +1,4 @@
-"""Choose the window and tune the rates, each of which depends on the other."""
+"""Choose the window and fit the null model, each of which depends on the other."""
 
 from __future__ import annotations
 
@@ -9,34 +9,51 @@ import numpy as np
 
 from shic.data.genotypes import Genotypes
 from shic.null_model.anchor import Anchor
+from shic.null_model.family import Family
 from shic.null_model.first_look import FirstLook
-from shic.null_model.rates import Pilot, Rates
+from shic.null_model.history import History
+from shic.null_model.matching import Match, Matcher
+from shic.null_model.pilot import Pilot
+from shic.null_model.rates import Rates
+from shic.null_model.sampler import WindowSampler
 from shic.null_model.sampling import thinned
+from shic.null_model.spectrum import Bins
 from shic.null_model.summaries import Summary, lacks_linkage
-from shic.null_model.tiling import Tiling
 from shic.null_model.window import Scale, WindowChooser
 from shic.plugins.kinds import Simulator
+from shic.scenarios.background_selection import deepest_valley
 from shic.scenarios.priors import Priors
+from shic.training.method import Method
+from shic.training.simulations import Simulations
+from shic.utils.errors import ShicError
+from shic.utils.runtime import Runtime, seeded_generator
 
-_QUICK_RUN, _FULL_RUN = 40, 400
-_FIRST_WINDOWS, _MOST_WINDOWS = 100, 800
-_SECONDS_PER_RUN = 1.2
+_FIRST_WINDOWS, _MOST_WINDOWS = 100, 400
 _FIRST_GUESS = 0.5
 """Of rho over theta."""
+_ROUNDS, _SHORT_ROUNDS = (200, 200, 200, 200, 320), (160, 160)
+_USUAL_SECONDS, _LEAST_EFFORT = 0.015, 0.5
 
 
 @attrs.frozen(kw_only=True, eq=False)
 class Tuned:
-    tiling: Tiling
-    rates: Rates
-    pilot: Pilot
-    simulated: Summary
-    """The last pilot run."""
+    sampler: WindowSampler
+    match: Match
+    real: Summary
+    bins: Bins
+    subwindow: int
+    """Of the windows that were compared. They are smaller than `sampler`'s if those are slow."""
+
+    @property
+    def rates(self) -> Rates:
+        return self.match.family.rates_at(
+            self.match.mean, np.sqrt(self.match.covariance.diagonal())
+        )
 
     @property
     def spectrum_misfit(self) -> float:
         """The share of SNPs that would have to change frequency class."""
-        real, simulated = self.pilot.real.spectrum, self.simulated.spectrum
+        real, simulated = self.real.spectrum, self.match.simulated.spectrum
         return float(np.abs(real / real.sum() - simulated / simulated.sum()).sum() / 2)
 
 
@@ -44,71 +61,120 @@ class Tuned:
 class Tuner:
     look: FirstLook
     priors: Priors
+    histories: tuple[History, ...]
+    """Empty if the user gave a demography."""
     size: float
     """The constant size with the diversity of the priors' demography."""
     chooser: WindowChooser
     anchor: Anchor
+    window: int | None
+    valley_depth: float | None
+    """These two are None unless the user gave them."""
+    method: Method
     simulator: Simulator
-    rng: np.random.Generator
+    rng: np.random.Generator = attrs.field(factory=lambda: seeded_generator(0, "window"))
+    """Not of the user's seed, which must not choose the window."""
 
-    def tune(self) -> Tuned:
+    def tune(self, runtime: Runtime) -> Tuned:
         look = self.look
         mutation = look.spectrum.diversity / (4 * self.size)
         rates = Rates(
             mutation=mutation,
             recombination=_FIRST_GUESS * mutation / look.imperfections.outcrossing,
         )
-        pilot = self._pilot(look.tiling, thinned(look.windows, _FIRST_WINDOWS))
-        if lacks_linkage(pilot.real.decay(), look.tiling.assembly.samples):
+        sampler, windows = look.sampler, thinned(look.windows, _FIRST_WINDOWS)
+        pilot = self._pilot(sampler, windows)
+        if lacks_linkage(pilot.real.decay(), sampler.assembly.samples):
             raise self.chooser.too_sparse()
-        rates = pilot.with_levels(rates, pilot.run(rates, _QUICK_RUN), 100)
+        rates = pilot.with_levels(rates, 100)
         for _ in range(2):
             chosen = self._window(rates)
-            pilot, rates = self._moved(pilot, rates, chosen)
-        for run in range(2):
-            if run and (narrower := self._window(rates)).window < chosen.window:
-                # Variation raises the mean rate of recombination, and with it the cost.
-                chosen = narrower
-                pilot, rates = self._moved(pilot, rates, chosen)
-            simulated = self._full_run(pilot, rates)
-            rates = pilot.with_variation(pilot.with_levels(rates, simulated, 2), simulated)
-        if rates.mutation_variances.any() or rates.recombination_variances.any():
-            simulated = self._full_run(pilot, rates)
-            rates = pilot.with_levels(rates, simulated, 2)
-        rates = pilot.with_errors(rates, simulated)
-        return Tuned(tiling=chosen, rates=rates, pilot=pilot, simulated=simulated)
+            affordable = self.chooser.affordable(chosen, self.scale(rates, self.size))
+            if affordable is not sampler:
+                sampler, windows = (
+                    affordable,
+                    affordable.separate_windows(look.set_aside, _MOST_WINDOWS),
+                )
+                pilot = self._pilot(sampler, windows)
+                rates = pilot.with_levels(rates, 3)
+        # Other statistics have no value for a subwindow, or need neutral simulations first.
+        layout = sampler.layout.only(
+            one
+            for one in self.method.statistics
+            if one.scope == "subwindow" and not one.is_covariate and not one.fit_background
+        )
+        real = Summary.of(windows, layout, pilot.bins, self.rng)
+        family = self._family(pilot, rates, chosen, runtime)
+        matcher = Matcher(family=family, layout=layout, bins=pilot.bins, simulator=self.simulator)
+        match = matcher.match(real, self._rounds(sampler, rates), runtime)
+        return Tuned(
+            sampler=chosen, match=match, real=real, bins=pilot.bins, subwindow=sampler.subwindow
+        )
 
     def scale(self, rates: Rates, size: float) -> Scale:
         recombination = rates.recombination * self.look.imperfections.outcrossing
         return Scale.of(size, rates.mutation, recombination, self.look.differences)
 
-    def _window(self, rates: Rates) -> Tiling:
+    def _window(self, rates: Rates) -> WindowSampler:
         anchored = self.anchor.apply(rates, self.size)
-        scale, given = self.scale(anchored.rates, anchored.size), self.anchor.options.window
+        scale, given = self.scale(anchored.rates, anchored.size), self.window
         return self.chooser.choose(scale) if given is None else self.chooser.check(given, scale)
 
-    def _moved(self, pilot: Pilot, rates: Rates, chosen: Tiling) -> tuple[Pilot, Rates]:
-        """A pilot of the chosen window, or of an affordable one, and the levels that it finds."""
-        tiling = self.chooser.affordable(chosen, self.scale(rates, self.size))
-        if tiling is pilot.tiling:
-            return pilot, rates
-        pilot = self._pilot(tiling, tiling.separate_windows(self.look.set_aside, _MOST_WINDOWS))
-        return pilot, pilot.with_levels(rates, pilot.run(rates, _QUICK_RUN), 3)
-
-    def _pilot(self, tiling: Tiling, windows: Sequence[Genotypes]) -> Pilot:
+    def _pilot(self, sampler: WindowSampler, windows: Sequence[Genotypes]) -> Pilot:
         bins = self.look.spectrum.bins
         return Pilot(
-            real=Summary.of(windows, tiling, bins, self.rng),
-            priors=attrs.evolve(self.priors, window=tiling.window, subwindows=tiling.subwindows),
-            imperfections=self.look.imperfections_of(windows, tiling),
-            tiling=tiling,
+            real=Summary.of(windows, sampler.layout, bins, self.rng),
+            priors=attrs.evolve(self.priors, window=sampler.window, subwindows=sampler.subwindows),
+            imperfections=self.look.imperfections_of(windows, sampler),
+            layout=sampler.layout,
             bins=bins,
             simulator=self.simulator,
             rng=self.rng,
         )
 
-    def _full_run(self, pilot: Pilot, rates: Rates) -> Summary:
-        tiling = pilot.tiling
-        seconds = self.scale(rates, self.size).seconds(tiling.window, tiling.assembly.samples)
-        useful = min(_SECONDS_PER_RUN / seconds, 60 + 4 * len(pilot.real.log_density))
-        return pilot.run(rates, int(np.clip(useful, _QUICK_RUN, _FULL_RUN)))
+    def _family(
+        self, pilot: Pilot, rates: Rates, chosen: WindowSampler, runtime: Runtime
+    ) -> Family:
+        """The widest that the simulator can do for every class."""
+        scale, depth = self.scale(rates, self.size), self.valley_depth
+        if depth is None:
+            depth = round(deepest_valley(scale.theta * chosen.window, scale.rho * chosen.window), 2)
+        family = Family(
+            priors=pilot.priors,
+            imperfections=attrs.evolve(pilot.imperfections, background_selection=depth),
+            rates=rates,
+            size=self.size,
+            histories=self.histories,
+            has_map=chosen.assembly.map_rate is not None,
+            has_gene_flow=False,
+        )
+        if not self._can_simulate(family):
+            family = attrs.evolve(family, varies_recombination=False)
+        if self._can_simulate(wider := attrs.evolve(family, has_gene_flow=True)):
+            return wider
+        if self.histories:
+            runtime.tell(
+                f"The simulator '{self.simulator.name}' cannot simulate these classes with gene "
+                "flow, so the fitted population is closed."
+            )
+        return family
+
+    def _can_simulate(self, family: Family) -> bool:
+        priors, imperfections = family.member(np.zeros(len(family.parameters)))
+        trial = Simulations(
+            priors=priors,
+            simulator=self.simulator,
+            imperfections=imperfections,
+            seed=0,
+            purpose="trial",
+        )
+        try:
+            return not any(map(trial.objection, self.method.classes))
+        except ShicError:
+            return False
+
+    def _rounds(self, sampler: WindowSampler, rates: Rates) -> list[int]:
+        seconds = self.scale(rates, self.size).seconds(sampler.window, sampler.assembly.samples)
+        effort = np.clip(_USUAL_SECONDS / seconds, _LEAST_EFFORT, 1)
+        is_simple = sampler.is_short or not self.histories
+        return [round(effort * count) for count in (_SHORT_ROUNDS if is_simple else _ROUNDS)]

@@ -6,7 +6,7 @@ import attrs
 
 from shic.data.genotypes import Samples
 from shic.null_model.assembly import Assembly
-from shic.null_model.tiling import Tiling
+from shic.null_model.sampler import WindowSampler
 from shic.utils.errors import ShicError
 
 HUMAN_WINDOW = 1_100_000
@@ -18,6 +18,7 @@ _HUMAN_THETAS = 250, 2500
 _WANTED_DIFFERENCES, _FEWEST_DIFFERENCES = 8, 2
 """Between two chromosomes in one subwindow."""
 _FEWEST_WINDOWS = 3
+_LARGE_SHARE = 0.1
 _WANTED_SHARE, _WANTED_WITH_WHOLE_FLANKS = 0.8, 0.6
 
 
@@ -42,22 +43,21 @@ class Scale:
         return (simulation + 2 + theta * carriers + 0.3 * theta**2) / 1000
 
 
-def probe_tiling(assembly: Assembly) -> Tiling:
+def probe_sampler(assembly: Assembly) -> WindowSampler:
     """Windows for a first look, before anything is known but the density of SNPs."""
     window = min(_PROBE_SNPS / assembly.snps_per_base, assembly.bases / _FEWEST_PROBES)
     subwindow = max(int(window / _PROBE_SUBWINDOWS), 1)
-    tilings = []
+    samplers = []
     for halvings in range(4):
-        tilings.append(Tiling(assembly, max(subwindow >> halvings, 1), _PROBE_SUBWINDOWS))
-        if tilings[-1].callable_share(0) >= 0.5:
+        samplers.append(WindowSampler(assembly, max(subwindow >> halvings, 1), _PROBE_SUBWINDOWS))
+        if samplers[-1].callable_share(0) >= 0.5:
             break
-    best = max(tilings, key=lambda tiling: tiling.callable_share(0))
+    best = max(samplers, key=lambda sampler: sampler.callable_share(0))
     if not best.callable_share(0):
         raise ShicError(
             f"The {assembly.snps:,} SNPs lie in pieces too short or too thinly accessible to scan: "
-            f"no {best.subwindow:,} bases have {assembly.min_accessible:.0%} accessible. A scan "
-            "needs continuous sequence, which RAD tags and exomes do not give. Check the mask, or "
-            "lower --min-accessible."
+            f"no {best.subwindow:,} bases have {assembly.min_accessible:.0%} accessible. Check "
+            "the mask, or lower --min-accessible."
         )
     return best
 
@@ -69,25 +69,28 @@ class WindowChooser:
     missing_flanks: bool
     prefers_human: bool
     """Take 1.1 Mb unless it cannot work."""
-    _tilings: dict[int, Tiling] = attrs.field(factory=dict, init=False)
+    _samplers: dict[int, WindowSampler] = attrs.field(factory=dict, init=False)
 
     @property
     def usable_flanks(self) -> float:
         """The share of its flanks that a window needs for a call."""
         return 0.0 if self.missing_flanks else 1.0
 
-    def tiling(self, subwindow: int) -> Tiling:
-        if subwindow not in self._tilings:
-            self._tilings[subwindow] = Tiling(self.assembly, subwindow, self.subwindows)
-        return self._tilings[subwindow]
+    def sampler(self, subwindow: int) -> WindowSampler:
+        if subwindow not in self._samplers:
+            self._samplers[subwindow] = WindowSampler(self.assembly, subwindow, self.subwindows)
+        return self._samplers[subwindow]
 
-    def choose(self, scale: Scale) -> Tiling:
+    def choose(self, scale: Scale) -> WindowSampler:
         """The largest round window that is quick to simulate and that the assembly can hold."""
         informative = [s for s in _ROUND_SUBWINDOWS if s * scale.differences >= _FEWEST_DIFFERENCES]
         if not informative or informative[0] * self.subwindows * scale.rho > _MOST_RHO:
             raise self.too_sparse()
+        ideal = self._ideal(scale, informative[0])
+        if large := self._for_large_contigs([s for s in informative if s <= ideal]):
+            return self.sampler(large.choose(scale).subwindow)
         longest = self.assembly.bases / _FEWEST_WINDOWS / self.subwindows
-        held = [s for s in informative if s <= min(self._ideal(scale, informative[0]), longest)]
+        held = [s for s in informative if s <= min(ideal, longest)]
         shares = {}
         for subwindow in reversed(held):
             shares[subwindow] = self._coverage(subwindow)
@@ -98,13 +101,13 @@ class WindowChooser:
         if not any(options.values()):
             raise self._too_short(informative[0] * self.subwindows)
         enough = min(_WANTED_SHARE, 0.9 * max(options.values()))
-        return self.tiling(max(s for s in options if options[s] >= enough))
+        return self.sampler(max(s for s in options if options[s] >= enough))
 
-    def check(self, window: int, scale: Scale) -> Tiling:
+    def check(self, window: int, scale: Scale) -> WindowSampler:
         """The user's window, unless it cannot work."""
-        tiling = self.tiling(window // self.subwindows)
-        differences = tiling.subwindow * scale.differences
-        if not tiling.callable_share(self.usable_flanks):
+        sampler = self.sampler(window // self.subwindows)
+        differences = sampler.subwindow * scale.differences
+        if not sampler.callable_share(self.usable_flanks):
             problem = (
                 f"No window of {window:,} bases can be called: the contigs are too short, or less "
                 f"than {self.assembly.min_accessible:.0%} of their subwindows is accessible."
@@ -115,7 +118,7 @@ class WindowChooser:
                 f"{differences:.2g} sites of each subwindow."
             )
         else:
-            return tiling
+            return sampler
         raise ShicError(f"{problem} {self.advice(scale)}")
 
     def advice(self, scale: Scale) -> str:
@@ -124,13 +127,29 @@ class WindowChooser:
         except ShicError as error:
             return str(error)
 
-    def affordable(self, tiling: Tiling, scale: Scale) -> Tiling:
-        """`tiling`, or a smaller one for pilot runs if it is slow to simulate."""
+    def affordable(self, sampler: WindowSampler, scale: Scale) -> WindowSampler:
+        """`sampler`, or a smaller one for pilot runs if it is slow to simulate."""
         most = min(_STRETCHED_RHO / max(scale.rho, 1e-30), 4 * _USUAL_THETA / scale.theta)
-        if tiling.window <= most:
-            return tiling
-        smaller = self.tiling(max(int(most / self.subwindows), 1))
-        return smaller if smaller.callable_share(0) else tiling
+        if sampler.window <= most:
+            return sampler
+        smaller = self.sampler(max(int(most / self.subwindows), 1))
+        return smaller if smaller.callable_share(0) else sampler
+
+    def _for_large_contigs(self, lengths: list[int]) -> WindowChooser | None:
+        """A chooser that ignores small scaffolds, if there are some, and enough else.
+
+        `lengths` are the subwindows that would suit, in rising order.
+        """
+        assembly = self.assembly
+        for window in (self.subwindows * length for length in reversed(lengths)):
+            large = [one for one in assembly.contigs if one.end - one.start >= 2 * window]
+            snps = sum(one.snps for one in large)
+            if snps == assembly.snps:
+                break
+            enough = _FEWEST_WINDOWS * window * assembly.snps_per_base
+            if snps >= max(_LARGE_SHARE * assembly.snps, enough):
+                return attrs.evolve(self, assembly=attrs.evolve(assembly, contigs=large))
+        return None
 
     def _ideal(self, scale: Scale, smallest: int) -> float:
         """The subwindow for an unbroken genome."""
@@ -152,10 +171,10 @@ class WindowChooser:
 
         It reaches `_WANTED_SHARE` when that is enough.
         """
-        tiling = self.tiling(subwindow)
+        sampler = self.sampler(subwindow)
         if not self.missing_flanks:
-            return tiling.callable_share(1) * _WANTED_SHARE / _WANTED_WITH_WHOLE_FLANKS
-        return min(tiling.callable_share(0) ** 2, tiling.callable_share(0.5) / _WANTED_SHARE)
+            return sampler.callable_share(1) * _WANTED_SHARE / _WANTED_WITH_WHOLE_FLANKS
+        return min(sampler.callable_share(0) ** 2, sampler.callable_share(0.5) / _WANTED_SHARE)
 
     def too_sparse(self) -> ShicError:
         return ShicError(

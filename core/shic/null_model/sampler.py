@@ -1,20 +1,21 @@
-"""An assembly cut into subwindows, and bounded samples of its windows."""
+"""Bounded samples of an assembly's windows."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import groupby
 from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from shic.data.gaps import longest_gap
+from shic.data.gaps import GapRule
 from shic.data.genotypes import Genotypes
 from shic.data.intervals import Intervals
-from shic.null_model.assembly import Assembly, accessible_sites
+from shic.features.feature_set import FeatureSet
+from shic.features.tiling import TiledContig, tile_contigs
+from shic.null_model.assembly import Assembly
 from shic.null_model.sampling import USUAL_WINDOWS
 
 if TYPE_CHECKING:
@@ -33,14 +34,24 @@ class Stretch:
 
 
 @attrs.frozen(eq=False, slots=False)
-class Tiling:
+class WindowSampler:
     assembly: Assembly
     subwindow: int
     subwindows: int
 
     @property
-    def longest_gap(self) -> int:
-        return longest_gap(self.assembly.has_mask, self.window, self.assembly.snps_per_base)
+    def gap_rule(self) -> GapRule:
+        return GapRule.suiting(self.assembly.has_mask, self.window, self.assembly.snps_per_base)
+
+    @cached_property
+    def layout(self) -> FeatureSet:
+        """With no statistics."""
+        return FeatureSet(
+            statistics=(),
+            window=self.window,
+            subwindows=self.subwindows,
+            min_accessible=self.assembly.min_accessible,
+        )
 
     @property
     def window(self) -> int:
@@ -51,16 +62,10 @@ class Tiling:
         """Whether one sweep could cover much of the data."""
         return self.assembly.bases < _SHORT_IN_WINDOWS * self.window
 
-    def is_usable(self, sites: NDArray[np.int64]) -> NDArray[np.bool_]:
-        return sites >= max(self.assembly.min_accessible * self.subwindow, 1)
-
     def callable_share(self, usable_flanks: float) -> float:
         """The share of the accessible bases in subwindows with this share of usable flanks."""
         bases = [sites[self._is_callable(sites, usable_flanks)].sum() for sites in self._sites]
-        return min(float(self.assembly.weights @ bases) / self.assembly.bases, 1.0)
-
-    def edges(self, window: Genotypes) -> NDArray[np.int64]:
-        return window.start + self.subwindow * np.arange(self.subwindows + 1)
+        return min(float(self.assembly.weights @ bases) / self.assembly.accessible_bases, 1.0)
 
     def scanned_windows(self, usable_flanks: float) -> list[Genotypes]:
         """A sample of the windows that a scan would call."""
@@ -72,7 +77,7 @@ class Tiling:
         """Rows of (surveyed contig, start): windows with a usable subwindow, and no overlap."""
         firsts = []
         for sites in self._sites:
-            usable = np.flatnonzero(self.is_usable(sites))
+            usable = np.flatnonzero(self.layout.is_usable(sites))
             first = usable[0] if len(usable) else 0
             firsts.append(np.unique(usable - (usable - first) % self.subwindows))
         return self._sampled(firsts, most)
@@ -84,25 +89,27 @@ class Tiling:
         windows = list(self._read(self.separate_places(most), without))
         if without is None:
             return windows
+        layout = self.layout
         left = [
-            one for one in windows if self.is_usable(one.accessible_counts(self.edges(one))).any()
+            one
+            for one in windows
+            if layout.is_usable(one.accessible_counts(layout.edges(one))).any()
         ]
         return left or self.separate_windows()
 
     @cached_property
-    def _sites(self) -> list[NDArray[np.int64]]:
-        """The accessible bases of each subwindow of each surveyed contig."""
-        return [
-            accessible_sites(one, self._contig_edges(one), self.longest_gap)
-            for one in self.assembly.surveyed
-        ]
+    def _contigs(self) -> list[TiledContig]:
+        assembly = self.assembly
+        return tile_contigs(
+            assembly.surveyed, self.layout, assembly.has_mask, assembly.snps_per_base
+        )
 
-    def _contig_edges(self, contig: Contig) -> NDArray[np.int64]:
-        first = contig.start // self.subwindow * self.subwindow
-        return np.arange(first, contig.end + self.subwindow, self.subwindow)
+    @cached_property
+    def _sites(self) -> list[NDArray[np.int64]]:
+        return [one.accessible_counts(self.layout) for one in self._contigs]
 
     def _is_callable(self, sites: NDArray[np.int64], usable_flanks: float) -> NDArray[np.bool_]:
-        usable, reach = self.is_usable(sites), self.subwindows // 2
+        usable, reach = self.layout.is_usable(sites), self.subwindows // 2
         around = np.convolve(usable, np.ones(self.subwindows, int))[reach : reach + len(usable)]
         return usable & (around - 1 >= usable_flanks * (self.subwindows - 1))
 
@@ -121,16 +128,13 @@ class Tiling:
         return np.column_stack([owners, starts])[chosen]
 
     def _read(self, places: NDArray[np.int64], without: Stretch | None) -> Iterator[Genotypes]:
-        for owner, group in groupby(places.tolist(), key=lambda place: place[0]):
-            contig = self.assembly.surveyed[owner]
-            absent = contig.empty_stretches(self.longest_gap)
-            if without is not None and without.contig is contig:
-                absent = absent.union(Intervals.of(without.start, without.end))
-            for _, start in group:
-                end = start + self.window
-                inside = contig.genotypes(max(start, contig.start), min(end, contig.end))
-                present = Intervals.of(start, end).without(absent.clip(start, end))
-                yield inside.between(start, end).masked(present)
+        for owner, start in places.tolist():
+            tiled, end = self._contigs[owner], start + self.window
+            window = tiled.genotypes(start, end)
+            if without is not None and without.contig is tiled.contig:
+                aside = Intervals.of(without.start, without.end)
+                window = window.masked(Intervals.of(start, end).without(aside))
+            yield window
 
 
 def accessible_bases(windows: Sequence[Genotypes]) -> int:
