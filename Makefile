@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test checks bench
+.PHONY: demo test checks bench weights
 
 demo: .venv/.installed
 	$(BIN)/shic demo -o demo-results
@@ -17,6 +17,9 @@ checks: .venv/.installed-dev
 
 bench: .venv/.installed-dev
 	for script in benchmarks/bench_*.py; do $(BIN)/python $$script || exit 1; done
+
+weights: .venv/.installed
+	$(BIN)/python scripts/pretrain.py "$${TMPDIR:-/tmp}/shic-pretraining"
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -107,7 +107,9 @@ def test_columns_are_laid_along_the_window():
     tracks, observed = layout.inputs(row, unchanged)
     expected = [[1, 2, 3, 4, 5, 6], [7, 7, 8, 8, 0, 0], [9] * 6]
     assert 10 * tracks[0] == pytest.approx(np.array(expected), rel=1e-4)
-    assert observed.tolist() == [[1, 1, 1, 1, 0, 0]]
+    assert observed.all()
+    row[0, [2, 5]] = np.nan
+    assert layout.inputs(row, unchanged)[1].tolist() == [[1, 1, 1, 1, 0, 0]]
 
 
 def test_refining_follows_a_parabola():

@@ -16,23 +16,31 @@ class NetworkOptions:
         at_least=1,
         at_most=1000,
     )
+    pretrained: bool = option(
+        True, help="Start from the weights that ship with the package, not from random ones."
+    )
 
 
 DEFAULT = Classifier(
     name="default",
     description="Small networks on fine slices, which also estimate position, strength and age",
-    citation="Schrider & Kern (2016) PLoS Genet 12:e1005928",
+    citation="The default method of shic",
     options=NetworkOptions,
     statistics=(
         *SHIC.statistics,
         "fineAccessible",
+        "fineRecombination",
         "fineFoldedSFS",
         "fineHighSFS",
         "fineHaplotypes",
+        "longHaplotypes",
     ),
     classes=SHIC.classes,
     normalised=False,
     missing_flanks=True,
     replicates=3000,
+    scan_replicates=160,
+    valleys=True,
+    genome_shares=True,
     **built_by("default.estimator:Ensemble"),
 )

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from shic import Training, seeded_generator
-from shic_classifiers.default import NetworkOptions, posterior
+from shic_classifiers.default import NetworkOptions, posterior, pretrained
 from shic_classifiers.default.layout import Floats, Layout
 from shic_classifiers.default.learning import SIDES, Design, Examples, Indices, train
 from shic_classifiers.default.network import Network, Weights
@@ -24,6 +24,7 @@ Item = TypeVar("Item")
 _ROWS_AT_ONCE = 32
 _ROWS_FOR_SCALES = 2000
 _LEAST_EXAMPLES_SEEN = 8000
+_REPLICATES_AT_FULL_PACE, _REPLICATES_PER_PASS = 30_000, 250
 _MOST_HELD_OUT = 500
 _HELD_OUT_SHARE = 0.15
 _POSITION_REACH = 2
@@ -36,7 +37,7 @@ class Ensemble:
         self.training, self.options = training, options
         self.classes_ = np.arange(len(training.classes))
         self._layout = Layout(training.features, training.subwindows)
-        outputs = len(training.classes) + len(PARAMETERS) * posterior.DEGREE
+        outputs = posterior.output_count(training.classes)
         self._network = Network(self._layout.channels + 1, self._layout.places, outputs)
 
     def fit(self, X: Floats, y: Indices, truths: Mapping[str, Array] | None = None) -> Self:
@@ -80,11 +81,14 @@ class Ensemble:
         weights = {name: np.array([one[name] for one in self._members]) for name in self._shapes}
         edges = {f"{name}_edges": one for name, one in zip(_ESTIMATED, self._edges, strict=True)}
         design = {"priors": self._design.priors, "whitening": self._design.whitening}
-        return weights | edges | design | {"scale": self._scale, "temperatures": self._temperatures}
+        scales = {"scale": self._scale, "usual_share": np.array([self._layout.usual_share])}
+        return weights | edges | design | scales | {"temperatures": self._temperatures}
 
     def load(self, arrays: Arrays) -> Self:
         layout, count = self._layout, self.options.networks
         self._scale = stored(arrays, "scale", np.float32, 3, layout.channels, 1)
+        if "usual_share" in arrays:  # Models of format version 1 lack it.
+            layout.usual_share = stored(arrays, "usual_share", np.float64, 1).item()
         self._use(
             stored(arrays, "priors", np.float32, len(self.classes_), layout.places),
             stored(arrays, "whitening", np.float32, layout.channels + 1, layout.channels),
@@ -148,11 +152,20 @@ class Ensemble:
         """Each learns without a few rows, which are returned to set the width of the intervals."""
         held = min(int(_HELD_OUT_SHARE * len(order)), _MOST_HELD_OUT)
         splits = [np.split(np.roll(order, -k * held), [held]) for k in range(self.options.networks)]
-        passes = max(self.options.passes, _LEAST_EXAMPLES_SEEN // len(order))
+        classes = [one.name for one in self.training.classes]
 
         def member(number: int) -> Weights:
             rng = seeded_generator(self.training.seed, "network", number)
-            return train(self._design, examples, splits[number][1], passes, rng)
+            weights, passes, pace = self._design.initial_weights(rng), self.options.passes, 1.0
+            if self.options.pretrained and (
+                shipped := pretrained.adapted(weights, number, self._layout.names, classes)
+            ):
+                # Few replicates can teach little that the shipped weights lack, and add noise.
+                weights, pace = shipped, min(len(order) / _REPLICATES_AT_FULL_PACE, 1)
+                passes = min(passes, 1 + len(order) // _REPLICATES_PER_PASS)
+            else:
+                passes = max(passes, _LEAST_EXAMPLES_SEEN // len(order))
+            return train(self._design, weights, examples, splits[number][1], passes, rng, pace)
 
         self._members = self._in_threads(member, range(len(splits)))
         return [rows for rows, _ in splits]

@@ -58,6 +58,10 @@ class Design:
     def sides(self) -> Indices:
         return np.sign(self.subwindow_offsets) + 1
 
+    def initial_weights(self, rng: np.random.Generator) -> Weights:
+        sides = np.zeros((len(self.priors), SIDES), np.float32)
+        return self.network.initial_weights(rng) | {"side_bias": sides}
+
     def forward(self, weights: Weights, tracks: Floats, observed: Floats) -> Pass:
         inputs = with_novelty(tracks, observed, self.whitening)
         return self.network.forward(weights, inputs, observed)
@@ -68,13 +72,19 @@ class Design:
 
 
 def train(
-    design: Design, examples: Examples, rows: Indices, passes: int, rng: np.random.Generator
+    design: Design,
+    weights: Weights,
+    examples: Examples,
+    rows: Indices,
+    passes: int,
+    rng: np.random.Generator,
+    pace: float = 1.0,
+    batch_size: int = _BATCH,
 ) -> Weights:
-    weights = design.network.initial_weights(rng)
-    weights["side_bias"] = np.zeros((len(design.priors), SIDES), np.float32)
+    """Changes `weights`, at `pace` times the usual learning rate."""
     order = np.concatenate([rng.permutation(rows) for _ in range(passes)])
-    batches = np.array_split(order, max(len(order) // _BATCH, 1))
-    optimiser = Optimiser(weights, len(batches))
+    batches = np.array_split(order, max(len(order) // batch_size, 1))
+    optimiser = Optimiser(weights, len(batches), pace)
     for batch in batches:
         seen = _with_gaps(_disguised(examples.take(batch), rng), design.subwindow_offsets, rng)
         optimiser.step(loss_gradients(design, weights, seen))

@@ -21,7 +21,8 @@ _NEWTON_SCHULZ_STEPS = 5
 class Optimiser:
     """Changes `weights` in place, at a rate that falls to 0 by the last of `steps`."""
 
-    def __init__(self, weights: Weights, steps: int) -> None:
+    def __init__(self, weights: Weights, steps: int, pace: float = 1.0) -> None:
+        self._rate = _RATE * pace
         self._weights, self._steps, self._taken = weights, steps, 0
         self._means = {name: np.zeros_like(values) for name, values in weights.items()}
         self._squares = {name: np.zeros_like(values) for name, values in weights.items()}
@@ -29,7 +30,7 @@ class Optimiser:
     def step(self, gradients: Weights) -> None:
         cooling = (1 - self._taken / self._steps) / _COOLING_SHARE
         self._taken += 1
-        rate = _RATE * min(self._taken / _WARM_UP_STEPS, 1, cooling)
+        rate = self._rate * min(self._taken / _WARM_UP_STEPS, 1, cooling)
         for name, gradient in gradients.items():
             values, mean = self._weights[name], self._means[name]
             mean += (1 - _MOMENTUM) * (gradient - mean)

@@ -38,6 +38,10 @@ def log_sum_exp(logits: Array, axis: int) -> Array:
     return np.log(np.exp(logits - largest).sum(axis)) + largest.squeeze(axis)
 
 
+def output_count(classes: Sequence[RegionClass]) -> int:
+    return len(classes) + len(PARAMETERS) * DEGREE
+
+
 def place_priors(
     classes: Sequence[RegionClass], offsets: Array, labels: Array, places: Array
 ) -> Floats:
