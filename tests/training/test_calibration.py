@@ -4,7 +4,9 @@ from scipy import stats
 from scipy.special import softmax
 from scipy.stats import norm
 
-from shic.training.calibration import Calibration, p_values, q_values
+from shic.training.calibration import Calibration, q_values
+from shic.training.genome_calibration import GenomeCalibration
+from shic.training.null_tail import NullTail
 from shic.training.training import null_size
 
 
@@ -20,21 +22,67 @@ def test_unlisted_tests_count_as_not_significant():
     assert q_values(p, 100) == pytest.approx(stats.false_discovery_control([*p, *[1] * 98])[:2])
 
 
-@pytest.mark.parametrize("law", [stats.norm, stats.expon, stats.logistic, stats.gumbel_r])
-def test_p_values_hold_their_level_far_beyond_the_simulations(law):
+def normal_scores(rng, nulls, separation):
+    """True log odds, where neutral and selected replicates are normal and this far apart."""
+    null, selected = rng.normal(size=nulls), rng.normal(separation, 1, 320)
+    return [separation * (one - separation / 2) for one in (np.sort(null), selected)]
+
+
+@pytest.mark.parametrize("separation", [2.5, 4])
+@pytest.mark.parametrize("level", [0.05, 1e-3, 1e-5])
+def test_p_values_hold_their_level_far_beyond_the_simulations(separation, level):
     """The chance that a null score gets p < level, averaged over sets of simulations."""
-    rng = np.random.default_rng(2)
-    scores = np.linspace(0, 40, 8000)
+    rng, deviates = np.random.default_rng(2), np.linspace(0, 8, 2000)
+    scores = separation * (deviates - separation / 2)
+    tails = (NullTail.of(*normal_scores(rng, 1200, separation)) for _ in range(100))
+    rates = [norm.sf(deviates[np.argmax(tail.p_values(scores) < level)]) for tail in tails]
+    assert 0.3 * level < np.mean(rates) < 1.3 * level
+
+
+@pytest.mark.parametrize("law", [stats.expon, stats.logistic, stats.gumbel_r])
+def test_scores_that_are_no_log_odds_do_not_give_too_small_p_values(law):
+    rng, scores = np.random.default_rng(2), np.linspace(0, 60, 8000)
     for level in (0.05, 1e-3, 1e-6):
-        nulls = (np.sort(law.rvs(size=4000, random_state=rng)) for _ in range(200))
-        rates = [law.sf(scores[np.argmax(p_values(scores, null) < level)]) for null in nulls]
+        draws = (
+            (np.sort(law.rvs(size=1200, random_state=rng)), rng.uniform(0, 20, 320))
+            for _ in range(100)
+        )
+        rates = [
+            law.sf(scores[np.argmax(NullTail.of(*one).p_values(scores) < level)]) for one in draws
+        ]
         assert np.mean(rates) < 1.3 * level
-        assert level < 0.05 or np.mean(rates) > 0.9 * level
 
 
 def test_one_strong_sweep_among_30000_subwindows_can_be_significant():
-    null = np.sort(np.random.default_rng(3).normal(-3, 2, 4000))
-    assert p_values(np.array([12.0]), null)[0] * 30_000 < 0.1
+    tail = NullTail.of(*normal_scores(np.random.default_rng(3), 1200, 3))
+    assert tail.p_values(np.array([12.0]))[0] * 30_000 < 0.1
+
+
+def genome_deviates(rng, sweeps):
+    """3,000 subwindows on ten contigs, standard normal and correlated but for the sweeps."""
+    deviates = np.convolve(rng.normal(size=3002), np.ones(3), "valid") / np.sqrt(3)
+    centres = np.linspace(50, 2950, sweeps).astype(int)
+    for centre in centres:
+        deviates += rng.uniform(4, 7) * np.exp(-np.abs(np.arange(3000) - centre) / 4)
+    return deviates, centres
+
+
+@pytest.mark.parametrize(("shift", "stretch"), [(0, 1), (0.6, 1.2), (-0.4, 0.85)])
+@pytest.mark.parametrize("sweeps", [0, 20])
+def test_a_genome_corrects_a_wrong_null_and_keeps_its_sweeps(shift, stretch, sweeps):
+    deviates, centres = genome_deviates(np.random.default_rng(5), sweeps)
+    wrong, contigs = norm.sf(shift + stretch * deviates), np.arange(3000) // 300
+    wrong[::50] = np.nan
+    found = GenomeCalibration.fit(wrong, contigs, 11).apply(wrong)
+    is_far = (np.abs(np.arange(3000)[:, None] - centres) > 15).all(axis=1)
+    assert 0.035 < np.mean(found[is_far] < 0.05) < 0.065
+    assert np.sum(found[centres] < 1e-3) >= 0.8 * sweeps
+    assert (np.isnan(found) == np.isnan(wrong)).all()
+
+
+def test_a_short_region_does_not_calibrate_itself():
+    p = np.random.default_rng(1).random(149) ** 3
+    assert (GenomeCalibration.fit(p, np.zeros(149, int), 11).apply(p) == p).all()
 
 
 def test_calibration_undoes_overconfidence():
@@ -51,10 +99,10 @@ def test_calibration_undoes_overconfidence():
 @pytest.mark.parametrize(
     ("trained", "tests", "size"),
     [
-        (3000, 60, 4000),
-        (3000, 2000, 6000),
-        (3000, 30_000, 12_000),
-        (1000, 30_000, 4000),
+        (3000, 60, 1200),
+        (3000, 1500, 1500),
+        (3000, 30_000, 2000),
+        (300, 30_000, 1200),
         (10, 0, 100),
     ],
 )
@@ -63,11 +111,11 @@ def test_a_whole_genome_gets_a_larger_null(trained, tests, size):
 
 
 def test_a_larger_null_brings_small_p_values_nearer_the_truth():
-    rng, level = np.random.default_rng(1), 2e-4
-    score = np.array([norm.isf(level)])
+    rng, level = np.random.default_rng(1), 2e-3
+    score = np.array([3 * (norm.isf(level) - 1.5)])
 
     def typical_error(size):
-        found = [p_values(score, np.sort(rng.normal(size=size)))[0] for _ in range(200)]
+        found = [NullTail.of(*normal_scores(rng, size, 3)).p_values(score) for _ in range(100)]
         return np.abs(np.log(np.array(found) / level)).mean()
 
-    assert typical_error(12_000) < 0.7 * typical_error(4000)
+    assert typical_error(2000) < 0.7 * typical_error(300)

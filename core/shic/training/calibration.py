@@ -13,8 +13,6 @@ from shic.plugins.kinds import RegionClass
 Floats = NDArray[np.float64]
 
 _LEAST_FLOOR = 1e-12
-_TAIL_SHARE = 0.02
-_LEAST_IN_TAIL, _MOST_IN_TAIL = 20, 120
 
 
 @attrs.frozen
@@ -58,25 +56,6 @@ def evidence(probabilities: Floats, classes: Sequence[RegionClass]) -> Floats:
     """
     neutral = neutral_share(probabilities, classes)
     return np.log(selected_share(probabilities, classes)) - np.log(neutral)
-
-
-def p_values(scores: Floats, null_scores: Floats) -> Floats:
-    """The share of sorted `null_scores` at or above each score, with an exponential tail.
-
-    The tail lets a p-value fall below one over the number of simulations. Log odds thin out at
-    least exponentially under the null, so it errs on the large side.
-    """
-    count = len(null_scores)
-    empirical = (1 + count - np.searchsorted(null_scores, scores)) / (1 + count)
-    in_tail = min(max(round(_TAIL_SHARE * count), _LEAST_IN_TAIL), _MOST_IN_TAIL, count - 1)
-    threshold = null_scores[-in_tail - 1]
-    scale = (null_scores[-in_tail:] - threshold).mean()
-    if scale > 0:
-        # Averaging over the uncertain scale turns the exponential into this power law.
-        excess = np.maximum(scores - threshold, 0) / (in_tail * scale)
-        modelled = (1 + in_tail) / (1 + count) * (1 + excess) ** -float(in_tail)
-        empirical = np.where(scores > threshold, modelled, empirical)
-    return np.where(np.isnan(scores), np.nan, empirical)
 
 
 def q_values(p: Floats, tests: int | None = None) -> Floats:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import attrs
 
@@ -15,12 +17,16 @@ from shic.plugins.registry import Registry
 from shic.utils.errors import ShicError
 from shic.utils.options import option, parse_options, plain_settings
 
+if TYPE_CHECKING:
+    from shic.data.region import Region
+
 
 @attrs.frozen(kw_only=True, eq=False)
 class MethodFields:
     name: str = option(help="The method's name in the results.")
     classifier: Choice | None = option(None, help="By default, the one of the method's name.")
     statistics: tuple[Choice, ...] = option((), help="By default, the classifier's own.")
+    add: tuple[Choice, ...] = option((), help="Statistics to use as well.")
     without: tuple[str, ...] = option((), help="Statistics to leave out.")
     classes: tuple[Choice, ...] = option((), help="By default, the classifier's own.")
     replicates: int | None = option(None, help="Training replicates for each class.", at_least=2)
@@ -43,9 +49,8 @@ class MethodChoice:
     def resolve(self, registry: Registry) -> Method:
         given = self.fields
         classifier = registry.get(Classifier, given.classifier or given.name)
-        statistics = [
-            registry.get(Statistic, choice) for choice in given.statistics or classifier.statistics
-        ]
+        chosen: list[Choice | str] = [*(given.statistics or classifier.statistics), *given.add]
+        statistics = [registry.get(Statistic, choice) for choice in chosen]
         for name in given.without:
             if name not in (one.name for one in statistics):
                 raise ShicError(
@@ -71,7 +76,7 @@ class Method:
     """Training replicates for each class, if the user set them for this method."""
 
     def __attrs_post_init__(self) -> None:
-        if len(self.classes) < 2 or not self.statistics:
+        if len(self.classes) < 2 or not (self.statistics or self.classifier.encode):
             raise ShicError(
                 f"The method '{self.name}' needs at least two classes, and one statistic that "
                 "suits the data. List more."
@@ -93,6 +98,23 @@ class Method:
         return self.replicates or replicates or self.classifier.replicates
 
     @property
+    def measured(self) -> tuple[Statistic, ...]:
+        """The statistics, and last any encoding of genotypes, which is computed and kept alike."""
+        classifier = self.classifier
+        if classifier.encode is None:
+            return self.statistics
+        encoding = Statistic(
+            name=f"{classifier.name}_genotypes",
+            compute=partial(_encoded, classifier.encode),
+            values=tuple(f"genotypes{k}" for k in range(math.prod(classifier.encoded_shape))),
+            scope="window",
+            options=classifier.options,
+            settings=classifier.settings,
+            provider=classifier.provider,
+        )
+        return (*self.statistics, encoding)
+
+    @property
     def needs_background(self) -> bool:
         return any(one.fit_background for one in self.statistics)
 
@@ -107,9 +129,15 @@ class Method:
         return max(range(len(self.classes)), key=lambda label: self.classes[label].is_neutral)
 
     def for_data(
-        self, phased: bool, polarised: bool, registry: Registry, tell: Callable[[str], None]
+        self,
+        phased: bool,
+        polarised: bool,
+        registry: Registry,
+        tell: Callable[[str], None],
+        has_map: bool = False,
     ) -> Method:
-        statistics = statistics_for_data(self.statistics, phased, polarised, registry, tell)
+        possible = (one for one in self.statistics if has_map or not one.needs_map)
+        statistics = statistics_for_data(possible, phased, polarised, registry, tell)
         return attrs.evolve(self, statistics=statistics)
 
 
@@ -142,6 +170,10 @@ def statistics_for_data(
         if names:
             tell(f"{message} {', '.join(names)}.")
     return tuple(kept.values())
+
+
+def _encoded(encode: Callable[..., Any], region: Region, **options: Any) -> Any:
+    return encode(region.genotypes, **options)
 
 
 def _require_distinct(components: Iterable[Component]) -> None:

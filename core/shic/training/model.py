@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from shic.features.feature_set import FeatureSet, Values, is_complete
+from shic.features.feature_set import FeatureSet, Values
 from shic.plugins.kinds import Training
 from shic.scenarios.imperfections import Imperfections
-from shic.training.calibration import Calibration, Floats, evidence, p_values
+from shic.training.calibration import Calibration, Floats, evidence
+from shic.training.genome_calibration import GenomeCalibration
 from shic.training.method import Method
+from shic.training.null_tail import NullTail
 from shic.training.replicates import Replicates
 from shic.utils.errors import ShicError
 
@@ -61,17 +64,30 @@ class Validation:
     """Percentiles 0 to 100 of each plain statistic in a neutral subwindow, or NaN if unknown."""
 
 
-@attrs.frozen(kw_only=True, eq=False)
+@attrs.frozen(kw_only=True, eq=False, slots=False)
 class Model:
     method: Method
     features: FeatureSet
     assumptions: Assumptions
     seed: int
     estimator: Any
+    imputed: Values | None = None
+    """Each column's mean in training, which stands for NaN unless the classifier takes that."""
     training_data: Replicates | None = None
     """Kept only for a classifier that cannot store plain arrays."""
     calibration: Calibration | None = None
     validation: Validation | None = None
+    genome_calibration: GenomeCalibration | None = None
+    """From the scan that trained the model."""
+
+    @cached_property
+    def null_tail(self) -> NullTail:
+        validation, classes = self.validation, self.method.classes
+        assert validation is not None
+        selected = np.array([one.is_selected for one in classes])[validation.labels]
+        return NullTail.of(
+            validation.null_scores, evidence(validation.probabilities[selected], classes)
+        )
 
     @property
     def has_neutral_reference(self) -> bool:
@@ -84,7 +100,15 @@ class Model:
         return can_call(self.method, self.features, raw)
 
     def inputs(self, raw: Values) -> Values:
-        return classifier_inputs(self.method, self.features, raw)
+        """What the classifier gets as X."""
+        # Training features are stored in single precision, so real ones are rounded alike.
+        inputs, classifier = np.asarray(raw, np.float32), self.method.classifier
+        if classifier.encode:
+            encoded = inputs[:, self.features.blocks[self.features.statistics[-1].name]]
+            return encoded.reshape(len(inputs), *classifier.encoded_shape)
+        if classifier.normalised:
+            inputs = self.features.normalised(inputs)
+        return inputs if self.imputed is None else np.where(np.isnan(inputs), self.imputed, inputs)
 
     def probabilities(self, raw: Values) -> Floats:
         """A column for each class. A row is NaN where there can be no call."""
@@ -96,8 +120,8 @@ class Model:
         return probabilities
 
     def p_values(self, probabilities: Floats) -> Floats:
-        assert self.validation is not None
-        return p_values(evidence(probabilities, self.method.classes), self.validation.null_scores)
+        """Against the neutral simulations alone."""
+        return self.null_tail.p_values(evidence(probabilities, self.method.classes))
 
     def parameters(self, raw: Values) -> Mapping[str, Floats]:
         """Rows of (low, estimate, high) by parameter, if the classifier estimates any."""
@@ -145,13 +169,7 @@ def training_context(method: Method, features: FeatureSet, seed: int, jobs: int)
 
 
 def can_call(method: Method, features: FeatureSet, raw: Values) -> NDArray[np.bool_]:
+    known = features.has_values(raw)
     if method.classifier.missing_flanks:
-        central = f"_win{features.subwindows // 2}"
-        raw = raw[:, [name.endswith(central) or "_win" not in name for name in features.columns]]
-    return is_complete(raw)
-
-
-def classifier_inputs(method: Method, features: FeatureSet, raw: Values) -> Values:
-    # Training features are stored in single precision, so real ones are rounded alike.
-    single = np.asarray(raw, np.float32)
-    return features.normalised(single) if method.classifier.normalised else single
+        return known[:, features.subwindows // 2]
+    return np.asarray(known.all(axis=1))

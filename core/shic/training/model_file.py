@@ -19,6 +19,7 @@ from shic.plugins.choice import Choice
 from shic.plugins.kinds import Classifier, Component, RegionClass, Statistic
 from shic.plugins.registry import Registry
 from shic.training.calibration import Calibration
+from shic.training.genome_calibration import GenomeCalibration
 from shic.training.method import Method
 from shic.training.model import Assumptions, Model, Validation, training_context
 from shic.training.replicates import Replicates
@@ -26,7 +27,7 @@ from shic.training.training import fit_model
 from shic.utils.errors import ShicError
 from shic.utils.options import parse_options, plain_settings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _PROBE_SNPS = 400
 
 Arrays = Mapping[str, Any]
@@ -51,6 +52,7 @@ def model_bytes(model: Model) -> bytes:
         "min_accessible": features.min_accessible,
         "assumptions": plain_settings(model.assumptions),
         "calibration": plain_settings(model.calibration),
+        "genome_calibration": plain_settings(model.genome_calibration),
         "seed": model.seed,
     }
     groups: dict[str, Arrays] = {
@@ -58,6 +60,8 @@ def model_bytes(model: Model) -> bytes:
         "validation": attrs.asdict(model.validation, recurse=False),
         "probe": _new_probe(features, model.assumptions),
     }
+    if model.imputed is not None:
+        groups["imputed"] = {"means": model.imputed}
     if model.training_data is None:
         groups["estimator"] = model.estimator.to_arrays()
     else:
@@ -100,11 +104,12 @@ def _model(description: Any, arrays: Arrays, registry: Registry, jobs: int) -> M
         classes=tuple(_find(RegionClass, one, registry) for one in description["classes"]),
     )
     features = FeatureSet(
-        statistics=method.statistics,
+        statistics=method.measured,
         window=description["window"],
         subwindows=description["subwindows"],
         min_accessible=description["min_accessible"],
         backgrounds=group("background"),
+        undefined=0.0 if description["format_version"] == 1 else np.nan,
     )
     assumptions = parse_options(description["assumptions"], Assumptions)
     _check_probe(group("probe"), features, assumptions)
@@ -121,9 +126,12 @@ def _model(description: Any, arrays: Arrays, registry: Registry, jobs: int) -> M
             assumptions=assumptions,
             seed=seed,
             estimator=estimator,
+            imputed=group("imputed").get("means"),
         )
+    on_genome = description.get("genome_calibration")  # Format version 1 has none.
     return attrs.evolve(
         model,
+        genome_calibration=on_genome and parse_options(on_genome, GenomeCalibration),
         calibration=Calibration(**description["calibration"]),
         validation=Validation(**group("validation")),
     )
@@ -171,8 +179,8 @@ def _check_probe(probe: Arrays, features: FeatureSet, assumptions: Assumptions) 
     then, now = probe["features"], _probe_features(probe, features, assumptions)
     for name, block in features.blocks.items():
         same_shape = then[block].shape == now[block].shape
-        slack = 1e-6 * np.abs(now[block]).max() + 1e-15
-        if not same_shape or not np.allclose(then[block], now[block], rtol=1e-4, atol=slack):
+        slack = 1e-6 * np.nanmax(np.abs(now[block]), initial=0) + 1e-15
+        if not same_shape or not np.allclose(then[block], now[block], 1e-4, slack, equal_nan=True):
             raise ShicError(
                 f"The statistic '{name}' now gives other values than when the model was trained. "
                 "Use the plugin as it was then, or train again."

@@ -64,6 +64,11 @@ class Simulations:
                 except ShicError as error:
                     raise ShicError(f"Class '{region_class.name}': {error}") from error
 
+    def objection(self, region_class: RegionClass) -> str | None:
+        """The simulator's, to the class's first scenario."""
+        drawn = self.drawn_imperfections(region_class, 0).scenario(self.scenario(region_class, 0))
+        return self.simulator.objection_to(drawn)
+
     def scenario(self, region_class: RegionClass, number: int) -> Scenario:
         """As the class drew it, before damage."""
         rng = self._generator(region_class, number, "scenario")

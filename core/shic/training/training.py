@@ -19,7 +19,6 @@ from shic.training.model import (
     Model,
     Validation,
     can_call,
-    classifier_inputs,
     training_context,
 )
 from shic.training.replicates import Replicates, Request, simulate_features
@@ -32,8 +31,7 @@ Supply = Callable[[Simulations, RegionClass], Iterable[Genotypes]]
 """Gives the first replicates of a class, as the statistics see them."""
 
 _MOST_TO_CALIBRATE = 300
-_NULL_PER_REPLICATE, _LEAST_NULL, _USUAL_NULL, _MOST_NULL = 4, 100, 4000, 12_000
-_NULL_PER_TEST = 3
+_NULL_PER_REPLICATE, _LEAST_NULL, _USUAL_NULL, _MOST_NULL = 4, 100, 1200, 2000
 
 
 def require_scannable(method: Method) -> None:
@@ -61,7 +59,7 @@ def feature_set(
     """The method's features, with any background fitted on neutral replicates."""
     simulations = training_simulations(method, simulations).for_purpose("background")
     features = FeatureSet(
-        statistics=method.statistics,
+        statistics=method.measured,
         window=simulations.priors.window,
         subwindows=simulations.priors.subwindows,
         min_accessible=min_accessible,
@@ -81,7 +79,7 @@ def training_request(
 
 def null_size(trained: int, tests: int = 0) -> int:
     """The more subwindows are tested, the further into the null's tail the candidates lie."""
-    useful = min(max(_NULL_PER_TEST * tests, _USUAL_NULL), _MOST_NULL)
+    useful = min(max(tests, _USUAL_NULL), _MOST_NULL)
     return min(max(_NULL_PER_REPLICATE * trained, _LEAST_NULL), useful)
 
 
@@ -128,11 +126,7 @@ def fit_model(
     data = _callable_rows(method, features, data)
     classifier = method.classifier
     estimator = classifier.call(classifier.build, training_context(method, features, seed, jobs))
-    inputs = classifier_inputs(method, features, data.raw)
-    extra = {"truths": data.truths} if hasattr(estimator, "predict_parameters") else {}
-    with classifier.blamed():
-        estimator.fit(inputs, data.labels, **extra)
-    return Model(
+    model = Model(
         method=method,
         features=features,
         assumptions=assumptions,
@@ -140,6 +134,15 @@ def fit_model(
         estimator=estimator,
         training_data=None if classifier.restore else data,
     )
+    inputs = model.inputs(data.raw)
+    if not (classifier.takes_nan or classifier.missing_flanks or classifier.encode):
+        means = np.ma.masked_invalid(inputs, copy=False).mean(axis=0).filled(0).astype(np.float32)
+        model = attrs.evolve(model, imputed=means)
+        inputs = np.where(np.isnan(inputs), means, inputs)
+    extra = {"truths": data.truths} if hasattr(estimator, "predict_parameters") else {}
+    with classifier.blamed():
+        estimator.fit(inputs, data.labels, **extra)
+    return model
 
 
 def calibrate_model(
