@@ -51,6 +51,7 @@ def test_a_statistic_takes_under_15_lines_and_a_class_under_40():
         ("old_sweeps.py", "oldHard"),
         ("wright_fisher.py", "wright-fisher"),
         ("logistic.py", "logistic"),
+        ("images.py", "images"),
         ("heterozygosity.py", "heterozygosity"),
     ],
 )
@@ -106,5 +107,6 @@ def test_every_command_works_in_order(folder):
     assert local == installed and any(local)
     assert metric(folder / "old", "oldHard_vs_neutral") > 0.7
     assert metric(folder / "logistic", "hard_vs_neutral") > 0.7
+    assert metric(folder / "images", "hard_vs_neutral") > 0.7
     heterozygous = (CALLS[:, ::2] != CALLS[:, 1::2]).sum(axis=0)
     assert column(folder / "counts/heterozygosity.tsv", "heterozygous") == heterozygous.tolist()

@@ -23,7 +23,6 @@ from shic.utils.runtime import Runtime, seeded_generator
 _INDIVIDUALS = 25
 _CONTIG_LENGTH = 4_400_000
 _SWEPT_CONTIG, _SWEEP = "chr2", Sweep(position=2_630_000, s=0.02, end_time=100)
-_REPLICATES = 300
 
 
 def demo(output: str | Path = "shic-demo", **options: Any) -> Results:
@@ -37,7 +36,7 @@ def demo(output: str | Path = "shic-demo", **options: Any) -> Results:
         write_vcf(path, {name: _simulate_contig(name, simulator, rng) for name in names})
         if vcf.is_file() and vcf.read_bytes() != path.read_bytes():
             set_aside(vcf.parent, [vcf.name], Runtime(common))
-    results = scan(vcf, output, replicates=_REPLICATES, **options)
+    results = scan(vcf, output, **options)
     planted = f"A sweep with s = {_SWEEP.s} was planted at {_SWEPT_CONTIG}:{_SWEEP.position:,}."
     return attrs.evolve(results, headline=f"{planted}\n{results.headline}")
 

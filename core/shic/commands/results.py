@@ -38,16 +38,7 @@ class Results:
 def publish(folder: Path, title: str, findings: Sequence[Findings], runtime: Runtime) -> Results:
     from shic.report.html import write_report
 
-    summary: dict[str, Any] = {"seed": runtime.seed}
-    for part in findings:
-        for key, value in plain_settings(part.summary).items():
-            both_mappings = isinstance(value, dict) and isinstance(summary.get(key), dict)
-            summary[key] = summary[key] | value if both_mappings else value
-    summary |= {
-        "versions": versions(),
-        "notes": runtime.notes,
-        "warnings": plain_settings(runtime.warnings),
-    }
+    summary = summary_of([part.summary for part in findings], runtime)
     sections = [section for part in findings for section in part.sections]
     if runtime.notes:
         sections.append(ReportSection("What was found and chosen", runtime.notes))
@@ -56,6 +47,19 @@ def publish(folder: Path, title: str, findings: Sequence[Findings], runtime: Run
     summary["files"] = sorted([*files_in(folder), SUMMARY])
     write_json(folder / SUMMARY, summary)
     return Results("\n".join(headlines), summary)
+
+
+def summary_of(parts: Sequence[Mapping[str, Any]], runtime: Runtime) -> dict[str, Any]:
+    summary: dict[str, Any] = {"seed": runtime.seed}
+    for part in parts:
+        for key, value in plain_settings(part).items():
+            both_mappings = isinstance(value, dict) and isinstance(summary.get(key), dict)
+            summary[key] = summary[key] | value if both_mappings else value
+    return summary | {
+        "versions": versions(),
+        "notes": runtime.notes,
+        "warnings": plain_settings(runtime.warnings),
+    }
 
 
 def versions() -> dict[str, str]:

@@ -86,7 +86,8 @@ def _scan_options(given: Experiment) -> ScanOptions | None:
         if "vcf" not in section:
             raise ShicError("this experiment scans your own data. Name the file with --vcf.")
         options = parse_options(section, ScanOptions)
-    if options.model is None and "min_accessible" not in section:
+    is_set = given.fields.min_accessible != type(given.fields)().min_accessible
+    if options.model is None and is_set and "min_accessible" not in section:
         fitting = attrs.evolve(options.fitting, min_accessible=given.fields.min_accessible)
         return attrs.evolve(options, fitting=fitting)
     return options
@@ -116,7 +117,7 @@ def _scan(
     keep_in: Path | None,
 ) -> Findings:
     """With the first method and training set, unless the scan names a model."""
-    from shic.commands.scan import scan_into
+    from shic.commands.scan import scan_genome
     from shic.commands.scan_models import TrainingPlan
 
     plan = None
@@ -134,9 +135,11 @@ def _scan(
             trial.run()
             (folder / "model.shic").write_bytes(trial.model_file())
             options = attrs.evolve(options, model=folder / "model.shic")
-    return scan_into(
-        folder, options, given.registry, resources.runtime, resources.cache, keep_in, plan
+    scanned = scan_genome(
+        options, given.registry, resources.runtime, resources.cache, keep_in, plan
     )
+    scanned.write(folder)
+    return scanned.findings
 
 
 def _record(

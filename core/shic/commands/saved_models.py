@@ -37,7 +37,15 @@ def reading_for(model: Model, options: ScanOptions) -> ReadOptions:
 def _training_options(options: ScanOptions) -> list[str]:
     defaults, given = plain_settings(FitOptions()), plain_settings(options.fitting)
     changed = [key for key in given if key != "window" and given[key] != defaults[key]]
-    own = ("method", "classes", "ongoing_share", "simulator", "replicates", "null_replicates")
+    own = (
+        "method",
+        "add_statistics",
+        "classes",
+        "ongoing_share",
+        "simulator",
+        "replicates",
+        "null_replicates",
+    )
     return changed + [key for key in own if getattr(options, key) not in (None, ())]
 
 

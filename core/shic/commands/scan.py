@@ -1,9 +1,10 @@
-"""From a VCF to sweep calls and a report."""
+"""From genotypes to sweep calls and a report."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import attrs
@@ -11,46 +12,56 @@ import attrs
 from shic.commands import saved_models, scan_models
 from shic.commands.common import split_options, warn_of_broken_plugins
 from shic.commands.output_folder import output_folder
-from shic.commands.results import Findings, Results, publish
+from shic.commands.results import summary_of
 from shic.commands.scan_models import TrainingPlan
+from shic.commands.scan_objects import ScanResults, publish_scan
 from shic.commands.scan_options import ScanOptions
-from shic.commands.scan_results import write_experiment, write_results
+from shic.commands.scan_results import Scanned, Trained
+from shic.commands.scan_samples import chosen_samples
+from shic.features.tiling import measure_contigs, tile_contigs
 from shic.files import Contig, Genes, Genome, read_genes, read_genome
 from shic.null_model.fit import Fit
 from shic.plugins.registry import Registry
 from shic.scanning.diagnostics import diagnose
-from shic.scanning.tiling import measure_contigs, tile_contigs
+from shic.scanning.shares import with_genome_shares
 from shic.scanning.windows import Calls, call_windows, require_callable_windows
 from shic.scenarios.priors import divisible_window
 from shic.training.cache import Cache
 from shic.training.model import Model
-from shic.training.model_file import load_model, save_model
+from shic.training.model_file import load_model
 from shic.utils.errors import ShicError
 from shic.utils.runtime import Runtime
 
 
-def scan(vcf: str | Path, output: str | Path, **options: Any) -> Results:
-    """Find sweeps in a VCF or BCF. Keywords are the options of `shic scan`."""
+def scan(vcf: object, output: str | Path | None = None, **options: Any) -> ScanResults:
+    """Find sweeps in a file or an object that a reader accepts, or in a list of them.
+
+    Keywords are the options of `shic scan`. Without `output`, no file is left.
+    """
     chosen, common = split_options({"vcf": vcf, **options}, ScanOptions)
     registry = Registry(common.plugin)
-    with (
-        Runtime(common) as runtime,
-        output_folder(Path(output), chosen, runtime) as (folder, cache),
-    ):
+    with Runtime(common) as runtime:
         warn_of_broken_plugins(registry, runtime)
-        findings = scan_into(folder, chosen, registry, runtime, cache, cache.folder)
-        return publish(folder, f"Sweep scan of {chosen.vcf.name}", [findings], runtime)
+        if output is None:
+            with TemporaryDirectory(prefix="shic-") as scratch:
+                cache = Cache(Path(scratch), keeps_genotypes=False)
+                scanned = scan_genome(chosen, registry, runtime, cache, None)
+            summary = summary_of([scanned.summary], runtime)
+            return ScanResults(scanned.headline, summary, scanned, runtime)
+        with output_folder(Path(output), chosen, runtime) as (folder, cache):
+            scanned = scan_genome(chosen, registry, runtime, cache, cache.folder)
+            results = publish_scan(folder, scanned, runtime)
+            return ScanResults(results.headline, results.summary, scanned, runtime)
 
 
-def scan_into(
-    folder: Path,
+def scan_genome(
     options: ScanOptions,
     registry: Registry,
     runtime: Runtime,
     cache: Cache,
     keep_in: Path | None,
     plan: TrainingPlan | None = None,
-) -> Findings:
+) -> Scanned:
     """`keep_in` holds the user's genotypes, so it is never a cache that others may share."""
     genes = read_genes(options.genes) if options.genes else None
     if options.model:
@@ -58,20 +69,20 @@ def scan_into(
         reading = saved_models.reading_for(model, options)
         with read_genome(options.vcf, reading, runtime, keep_in) as genome:
             _match(genes, genome)
+            genome = chosen_samples(genome, options.as_given, model, runtime)
             groups = [_call(genome, _fitting_contigs(genome, model, runtime), model, runtime)]
-            return write_results(folder, genome, groups, None, genes, options, runtime)
+            return Scanned.of(genome, groups, None, genes, options)
     plan = scan_models.plan_training(options, registry, plan)
     if options.fitting.window:
         window = divisible_window(options.fitting.window, options.fitting.subwindows, runtime.tell)
         options = attrs.evolve(options, fitting=attrs.evolve(options.fitting, window=window))
     with read_genome(options.vcf, options.reading, runtime, keep_in) as genome:
         _match(genes, genome)
+        genome = chosen_samples(genome, options.as_given, None, runtime)
         trained = _train(genome, options, plan, registry, cache, runtime)
         groups = [_call(genome, contigs, model, runtime) for contigs, model, _ in trained]
-        for number, calls in enumerate(groups, start=1):
-            save_model(calls.model, folder / f"model{f'-{number}' if number > 1 else ''}.shic")
-        write_experiment(folder, groups[0].model, plan, options, runtime)
-        return write_results(folder, genome, groups, trained[0][2], genes, options, runtime)
+        how = Trained.of(groups[0].model, trained[0][2], plan, options, runtime)
+        return Scanned.of(genome, groups, how, genes, options)
 
 
 def _match(genes: Genes | None, genome: Genome) -> None:
@@ -130,6 +141,6 @@ def _call(genome: Genome, contigs: Sequence[Contig], model: Model, runtime: Runt
     features = model.features
     tiled = tile_contigs(contigs, features, genome.has_mask, model.assumptions.snps_per_base)
     require_callable_windows(tiled, features, model.method.classifier.missing_flanks)
-    calls = call_windows(model, measure_contigs(tiled, features, runtime))
+    calls = call_windows(model, measure_contigs(tiled, features, runtime), runtime.tell)
     diagnose(calls, runtime)
-    return calls
+    return with_genome_shares(calls) if model.method.classifier.genome_shares else calls

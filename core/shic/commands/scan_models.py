@@ -9,15 +9,15 @@ import attrs
 
 from shic.commands.scan_options import ScanOptions
 from shic.data.genotypes import Samples
+from shic.features.tiling import tile_contigs
 from shic.files import Contig, Genome
 from shic.null_model.fit import Fit, fit_simulations
 from shic.null_model.options import FitOptions
+from shic.null_model.selection import with_ongoing_sweeps
 from shic.plugins.defaults import DEFAULTS
-from shic.plugins.kinds import Simulator
+from shic.plugins.kinds import Simulator, Statistic
 from shic.plugins.registry import Registry
-from shic.scanning.tiling import tile_contigs
 from shic.scanning.windows import require_callable_windows
-from shic.scenarios.distributions import Uniform
 from shic.scenarios.imperfections import Imperfections
 from shic.scenarios.priors import Priors
 from shic.training.cache import Cache
@@ -32,12 +32,6 @@ from shic.training.training import (
     train_model,
 )
 from shic.utils.runtime import Runtime
-
-_SLOW_REPLICATE = 0.05
-"""In seconds. The usual number would take about ten minutes on two cores."""
-_FEWER_REPLICATES = 1000
-_ONGOING_SHARE = 0.33
-_LEAST_ONGOING_FREQUENCY, _MOST_FREQUENCY = 0.5, 0.99
 
 
 @attrs.frozen(eq=False)
@@ -62,6 +56,8 @@ def plan_training(
         method = MethodChoice(fields).resolve(registry)
     else:
         method = given.method
+    added = (registry.get(Statistic, one) for one in options.add_statistics)
+    method = attrs.evolve(method, statistics=(*method.statistics, *added))
     require_scannable(method)
     if given is None or options.simulator:
         simulator = registry.get(Simulator, options.simulator or DEFAULTS["simulator"])
@@ -91,11 +87,9 @@ def train_for(
     runtime: Runtime,
 ) -> tuple[Model, Fit]:
     samples, fitting = contigs[0].samples, fitting_for(plan, options.fitting)
-    method = plan.method.for_data(samples.phased, genome.polarised, registry, runtime.tell)
-    missing_flanks = method.classifier.missing_flanks
-    fit = fit_simulations(
-        genome, contigs, fitting, plan.simulator, runtime, missing_flanks, priors=plan.priors
-    )
+    has_map = any(one.genetic_map is not None for one in contigs)
+    method = plan.method.for_data(samples.phased, genome.polarised, registry, runtime.tell, has_map)
+    fit = fit_simulations(genome, contigs, fitting, method, plan.simulator, runtime, plan.priors)
     simulations = Simulations(
         priors=_with_ongoing_sweeps(fit.priors, plan, options.ongoing_share),
         simulator=plan.simulator,
@@ -104,14 +98,14 @@ def train_for(
         purpose="train",
     )
     simulations.check(method.classes, registry)
-    features = feature_set(method, simulations, fitting.min_accessible)
+    features = feature_set(method, simulations, fit.min_accessible)
     tiled = tile_contigs(contigs, features, genome.has_mask)
-    require_callable_windows(tiled, features, missing_flanks)
-    method = affordable(method, plan, fit.seconds, runtime)
-    each = method.replicates_given(plan.replicates)
+    require_callable_windows(tiled, features, method.classifier.missing_flanks)
+    each = scan_replicates(plan, features.subwindows)
     runtime.tell(f"Training the method '{method.name}' on {each:,} replicates of each class.")
     model = train_model(method, features, simulations, each, cache, runtime)
-    nulls = options.null_replicates or null_size(each, sum(len(one.starts) for one in tiled))
+    tests = sum(len(one.starts) for one in tiled)
+    nulls = options.null_replicates or null_size(method.replicates_given(plan.replicates), tests)
     model = calibrate_model(model, simulations, each, nulls, cache, runtime)
     assumptions = attrs.evolve(
         model.assumptions, natural_units=fit.natural_units, reference_size=fit.reference_size
@@ -126,22 +120,21 @@ def fitting_for(plan: TrainingPlan, fitting: FitOptions) -> FitOptions:
     if plan.priors is not None:
         return attrs.evolve(fitting, background_selection=plan.imperfections.background_selection)
     # The published methods go mostly by the valley, and would lose real sweeps with the false.
-    return fitting if _is_default(plan.method) else attrs.evolve(fitting, background_selection=0.0)
+    has_valleys = plan.method.classifier.valleys
+    return fitting if has_valleys else attrs.evolve(fitting, background_selection=0.0)
 
 
-def affordable(method: Method, plan: TrainingPlan, seconds: float, runtime: Runtime) -> Method:
-    """The default method loses little with fewer replicates, so it gets fewer if they are slow."""
-    if seconds < _SLOW_REPLICATE or method.replicates or plan.replicates or not _is_default(method):
-        return method
-    runtime.tell(
-        "Replicates like these are slow, so fewer are made. For a little more accuracy, give "
-        f"--replicates {method.classifier.replicates}."
+def scan_replicates(plan: TrainingPlan, subwindows: int) -> int:
+    """For each class. Few do for a classifier that comes trained for just such a method."""
+    method, classifier = plan.method, plan.method.classifier
+    is_usual = (
+        tuple(one.name for one in method.classes) == classifier.classes
+        and {one.name for one in method.statistics} <= set(classifier.statistics)
+        and classifier.settings == classifier.configured().settings
+        and subwindows == Priors().subwindows
     )
-    return attrs.evolve(method, replicates=_FEWER_REPLICATES)
-
-
-def _is_default(method: Method) -> bool:
-    return method.classifier.name == DEFAULTS["method"]
+    fewer = classifier.scan_replicates if is_usual else None
+    return method.replicates_given(plan.replicates or fewer)
 
 
 def _with_given_variation(
@@ -156,6 +149,11 @@ def _with_given_variation(
         mutation_variation=given.mutation_variation,
         mutation_smoothness=given.mutation_smoothness,
         recombination_variation=given.recombination_variation,
+        hot_spots=given.hot_spots,
+        mispolarised=given.mispolarised or fitted.mispolarised,
+        patchiness=given.patchiness,
+        allele_errors=given.allele_errors,
+        switch_errors=given.switch_errors,
         background_selection=fitting.background_selection or 0.0,
     )
 
@@ -168,9 +166,4 @@ def _with_ongoing_sweeps(priors: Priors, plan: TrainingPlan, share: float | None
     names = tuple(one.name for one in plan.method.classes)
     if share is None and names != plan.method.classifier.classes:
         return priors
-    least = min(max(_LEAST_ONGOING_FREQUENCY, priors.start_frequency.high), _MOST_FREQUENCY)
-    return attrs.evolve(
-        priors,
-        ongoing_share=_ONGOING_SHARE if share is None else share,
-        final_frequency=Uniform(least, _MOST_FREQUENCY),
-    )
+    return with_ongoing_sweeps(priors, share)

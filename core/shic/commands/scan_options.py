@@ -20,10 +20,14 @@ class ScanOptions:
     reading: ReadOptions = included(ReadOptions)
     genes: Path | None = option(None, help="GFF, GTF or BED, to list each candidate's genes.")
     fdr: float = option(0.1, help="The candidates' false discovery rate.", above=0, at_most=1)
+    as_given: bool = option(
+        False, help="Scan the samples as they are, even with relatives or two populations."
+    )
     fitting: FitOptions = included(FitOptions)
     method: Choice | None = option(
         None, help="The method to train: 'default', 'shic' for the paper's, or a plugin's."
     )
+    add_statistics: tuple[Choice, ...] = option((), help="Statistics to use beside the method's.")
     classes: tuple[Choice, ...] = option((), help="The classes, if not the method's own.")
     ongoing_share: float | None = option(
         None,
@@ -41,8 +45,8 @@ class ScanOptions:
     )
     null_replicates: int | None = option(
         None,
-        help="Neutral replicates behind the p-values. [default: 4 × --replicates, up to 4,000 for "
-        "a region and 12,000 for a genome]",
+        help="Neutral replicates behind the p-values. [default: 1,200 for a region, up to 2,000 "
+        "for a genome, and at most 4 × --replicates]",
         at_least=100,
         at_most=limits.MAX_REPLICATES,
     )

@@ -1,10 +1,13 @@
-"""The files and report sections that a scan leaves."""
+"""What a scan found: its tables, files and report sections."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
+
+import attrs
 
 from shic.commands.results import Findings
 from shic.commands.scan_models import TrainingPlan
@@ -17,99 +20,163 @@ from shic.scanning import tables
 from shic.scanning.candidates import Candidate, rank_peaks
 from shic.scanning.windows import Calls
 from shic.training.model import Model
+from shic.training.model_file import save_model
 from shic.utils.options import plain_settings
-from shic.utils.outputs import write_table
+from shic.utils.outputs import Table, write_table
 from shic.utils.page import ReportSection
 from shic.utils.runtime import Runtime
 from shic.utils.yaml_file import yaml_text
 
-
-def write_experiment(
-    folder: Path, model: Model, plan: TrainingPlan, options: ScanOptions, runtime: Runtime
-) -> None:
-    method = plan.method
-    unset = plain_settings(ScanOptions(vcf=GenotypeInput((Path(),))))
-    kept = {"vcf", "genes", "fdr", "min_accessible", "null_replicates"}
-    kept |= plain_settings(options.reading).keys()
-    given = plain_settings(options)
-    plugins = getattr(runtime.options, "plugin", ())
-    replicates = model.method.replicates_given(plan.replicates)
-    experiment = {
-        "seed": runtime.seed,
-        **({"plugins": plugins} if plugins else {}),
-        "simulation": model.assumptions.simulations,
-        "methods": [method.as_setting() | {"replicates": replicates}],
-        "scan": {key: given[key] for key in given if key in kept and given[key] != unset[key]},
-    }
-    header = "# The settings of this scan. Edit them, then: shic run experiment.yaml -o FOLDER\n"
-    text = header + yaml_text(plain_settings(experiment))
-    (folder / "experiment.yaml").write_text(text, encoding="utf-8")
+_NOTABLY_UNSCANNED = 0.2
+_HEADER = "# The settings of this scan. Edit them, then: shic run experiment.yaml -o FOLDER\n"
 
 
-def write_results(
-    folder: Path,
-    genome: Genome,
-    groups: Sequence[Calls],
-    fit: Fit | None,
-    genes: Genes | None,
-    options: ScanOptions,
-    runtime: Runtime,
-) -> Findings:
-    model, fdr = groups[0].model, options.fdr
-    classes, validation = model.method.classes, model.validation
-    assert validation is not None
-    peaks = rank_peaks(groups)
-    candidates = [peak for peak in peaks if peak.q_value <= fdr]
-    windows = tables.windows_table(groups, genome.contigs)
-    listed = tables.candidates_table(candidates, genes)
-    counts = {
-        **genome.counts,
-        **tables.window_counts(windows, classes),
-        "candidates": len(candidates),
-    }
-    methods = scan_sections.methods_paragraph(model, genome.mode, counts, fdr)
-    metrics = held_out_metrics(
-        model.method.name, classes, validation.labels, validation.probabilities, model.seed
-    )
-    write_table(folder / "windows.tsv", windows, digits=8)
-    write_table(folder / "candidates.tsv", listed)
-    write_table(folder / "metrics.tsv", metrics)
-    tables.write_tracks(folder, windows, classes, candidates)
-    (folder / "methods.txt").write_text(methods + "\n", encoding="utf-8")
-    sections = [
-        scan_sections.genome_section(windows, candidates, fdr),
-        scan_sections.candidates_section(candidates, listed, fdr),
-        scan_sections.contigs_section(windows, classes, candidates),
-        scan_sections.trust_section(groups[0]),
-        *(fit.sections if fit else ()),
-        scan_sections.coverage_section(counts, genome.mode),
-        ReportSection("Methods", methods.split("\n\n")),
-    ]
-    summary = {
-        "settings": {"scan": options},
-        "mode": genome.mode,
-        "model": {
-            "method": model.method.name,
-            "window": model.features.window,
-            "subwindows": model.features.subwindows,
-            "statistics": [one.name for one in model.method.statistics],
-            "classes": [one.name for one in classes],
-            **plain_settings(model.assumptions),
-        },
-        "fit": fit.facts if fit else None,
-        "counts": counts,
-        "candidates": [
-            dict(zip(listed, row, strict=True)) for row in zip(*listed.values(), strict=True)
-        ],
-    }
-    return Findings(_headline(peaks[0], counts, fdr), sections, summary)
+@attrs.frozen(kw_only=True, eq=False)
+class Trained:
+    """How a scan came by its models, unless it was given one."""
+
+    fit: Fit
+    experiment: dict[str, Any]
+
+    @classmethod
+    def of(
+        cls, model: Model, fit: Fit, plan: TrainingPlan, options: ScanOptions, runtime: Runtime
+    ) -> Trained:
+        unset = plain_settings(ScanOptions(vcf=GenotypeInput((Path(),))))
+        given = plain_settings(options)
+        kept = {"vcf", "genes", "fdr", "as_given", "min_accessible", "null_replicates"}
+        if len(options.vcf.paths) < len(options.vcf.items):
+            kept.remove("vcf")  # An object has no name by which a file could refer to it.
+        kept |= plain_settings(options.reading).keys()
+        plugins = getattr(runtime.options, "plugin", ())
+        replicates = plan.method.replicates or plan.replicates
+        experiment = {
+            "seed": runtime.seed,
+            **({"plugins": plugins} if plugins else {}),
+            "simulation": model.assumptions.simulations,
+            "methods": [plan.method.as_setting() | {"replicates": replicates}],
+            "scan": {key: given[key] for key in given if key in kept and given[key] != unset[key]},
+        }
+        return cls(fit=fit, experiment=plain_settings(experiment))
 
 
-def _headline(best: Candidate, counts: dict[str, Any], fdr: float) -> str:
-    found = counts["candidates"]
-    return (
-        f"{found or 'No'} candidate{'' if found == 1 else 's'} at a false discovery rate of "
-        f"{fdr:g}; {counts['called']:,} of {counts['subwindows']:,} subwindows have a call. "
-        f"The best {'' if found else 'peak, which is not significant, '}is {best.place} "
-        f"({best.class_name}, p = {best.p_value:.2g}, q = {best.q_value:.2g})."
-    )
+@attrs.frozen(kw_only=True, eq=False, slots=False)
+class Scanned:
+    """It outlasts the genome that it came from."""
+
+    groups: Sequence[Calls]
+    trained: Trained | None
+    options: ScanOptions
+    mode: str
+    best: Candidate
+    candidates: Sequence[Candidate]
+    windows: Table
+    listed: Table
+    """The candidates."""
+    counts: dict[str, Any]
+
+    @classmethod
+    def of(
+        cls,
+        genome: Genome,
+        groups: Sequence[Calls],
+        trained: Trained | None,
+        genes: Genes | None,
+        options: ScanOptions,
+    ) -> Scanned:
+        peaks, windows = rank_peaks(groups), tables.windows_table(groups, genome.contigs)
+        candidates = [peak for peak in peaks if peak.q_value <= options.fdr]
+        counts = tables.window_counts(
+            windows, groups[0].model.method.classes, genome.declared_bases
+        )
+        return cls(
+            groups=groups,
+            trained=trained,
+            options=options,
+            mode=genome.mode,
+            best=peaks[0],
+            candidates=candidates,
+            windows=windows,
+            listed=tables.candidates_table(candidates, genes),
+            counts={**genome.counts, **counts, "candidates": len(candidates)},
+        )
+
+    @property
+    def model(self) -> Model:
+        return self.groups[0].model
+
+    def write(self, folder: Path) -> None:
+        """All but the report and the summary."""
+        model, classes, validation = self.model, self.model.method.classes, self.model.validation
+        assert validation is not None
+        metrics = held_out_metrics(
+            model.method.name, classes, validation.labels, validation.probabilities, model.seed
+        )
+        write_table(folder / "windows.tsv", self.windows, digits=8)
+        write_table(folder / "candidates.tsv", self.listed)
+        write_table(folder / "metrics.tsv", metrics)
+        tables.write_tracks(folder, self.windows, classes, self.candidates)
+        (folder / "methods.txt").write_text(self._methods + "\n", encoding="utf-8")
+        if self.trained:
+            for number, calls in enumerate(self.groups, start=1):
+                save_model(calls.model, folder / f"model{f'-{number}' if number > 1 else ''}.shic")
+            text = _HEADER + yaml_text(self.trained.experiment)
+            (folder / "experiment.yaml").write_text(text, encoding="utf-8")
+
+    @property
+    def findings(self) -> Findings:
+        return Findings(self.headline, self._sections, self.summary)
+
+    @property
+    def headline(self) -> str:
+        counts, best = self.counts, self.best
+        found, unscanned = counts["candidates"], counts["share_of_declared_not_scanned"]
+        rest = ""
+        if unscanned > _NOTABLY_UNSCANNED:
+            declared = f"{counts['declared_bases']:,} bases that the file declares"
+            rest = f" Of the {declared}, {unscanned:.1%} were not scanned."
+        return (
+            f"{found or 'No'} candidate{'' if found == 1 else 's'} at a false discovery rate of "
+            f"{self.options.fdr:g}; {counts['called']:,} of {counts['subwindows']:,} subwindows "
+            f"have a call.{rest} The best {'' if found else 'peak, which is not significant, '}is "
+            f"{best.place} ({best.class_name}, p = {best.p_value:.2g}, q = {best.q_value:.2g})."
+        )
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        model, listed = self.model, self.listed
+        return {
+            "settings": {"scan": self.options},
+            "mode": self.mode,
+            "model": {
+                "method": model.method.name,
+                "window": model.features.window,
+                "subwindows": model.features.subwindows,
+                "statistics": [one.name for one in model.method.statistics],
+                "classes": [one.name for one in model.method.classes],
+                **plain_settings(model.assumptions),
+            },
+            "fit": self.trained.fit.facts if self.trained else None,
+            "calibration": model.genome_calibration,
+            "counts": self.counts,
+            "candidates": [
+                dict(zip(listed, row, strict=True)) for row in zip(*listed.values(), strict=True)
+            ],
+        }
+
+    @cached_property
+    def _methods(self) -> str:
+        return scan_sections.methods_paragraph(self.model, self.mode, self.counts, self.options.fdr)
+
+    @property
+    def _sections(self) -> list[ReportSection]:
+        windows, candidates, fdr = self.windows, self.candidates, self.options.fdr
+        return [
+            scan_sections.genome_section(windows, candidates, fdr),
+            scan_sections.candidates_section(candidates, self.listed, fdr),
+            scan_sections.contigs_section(windows, self.model.method.classes, candidates),
+            scan_sections.trust_section(self.groups[0]),
+            *(self.trained.fit.sections() if self.trained else ()),
+            scan_sections.coverage_section(self.counts, self.mode),
+            ReportSection("Methods", self._methods.split("\n\n")),
+        ]

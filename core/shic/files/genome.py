@@ -50,6 +50,8 @@ class Genome:
     all_sites: bool
     has_mask: bool
     """Whether a mask was given, or the file's own records serve as one."""
+    declared_bases: int = 0
+    """The lengths of all contigs, with records or not. 0 for a region, or if none is given."""
     mode: str
     counts: dict[str, Any]
     """The `records` read, the SNPs `used`, and the others by the reason they were `dropped`."""
@@ -144,7 +146,8 @@ def _read(
     shutil.rmtree(spent)
     own_mask = any(dataset.accessible(name) is not None for name in contigs)
     genome = _genome(str(dataset), folder, built, all_sites, options, runtime)
-    return attrs.evolve(genome, has_mask=genome.has_mask or own_mask)
+    declared = 0 if region else sum(dataset.lengths.values())
+    return attrs.evolve(genome, has_mask=genome.has_mask or own_mask, declared_bases=declared)
 
 
 def _with_own_annotation(annotation: Annotation, dataset: Dataset, chrom: str) -> Annotation:

@@ -39,6 +39,16 @@ class Mark(NamedTuple):
 
 
 def genome_chart(windows: Table, candidates: Sequence[Mark], fdr: float) -> Chart:
+    figure = new_figure(10, 3.2)
+    draw_genome(figure.subplots(), windows, candidates)
+    caption = (
+        "Each subwindow's p-value. Red points are the candidates at a false discovery rate of "
+        f"{fdr:g}, numbered by rank."
+    )
+    return Chart(figure, caption, "genome")
+
+
+def draw_genome(axes: Axes, windows: Table, candidates: Sequence[Mark]) -> None:
     """Contigs end to end, as in a Manhattan plot."""
     spans = _contig_rows(windows)
     offsets = _contig_offsets(windows, spans)
@@ -46,8 +56,6 @@ def genome_chart(windows: Table, candidates: Sequence[Mark], fdr: float) -> Char
     middles = (windows["start"] + windows["end"]) / 2
     places = (middles + np.repeat(list(offsets.values()), sizes)) / MEGABASE
     heights, turns = _height(windows["p_value"]), np.repeat(np.arange(len(sizes)) % 2, sizes)
-    figure = new_figure(10, 3.2)
-    axes = figure.subplots()
     for turn, shade in enumerate(_CONTIG_SHADES):
         rows, is_dense = turns == turn, len(places) > _MOST_VECTOR_POINTS
         axes.scatter(places[rows], heights[rows], 9, shade, linewidths=0, rasterized=is_dense)
@@ -63,11 +71,6 @@ def genome_chart(windows: Table, candidates: Sequence[Mark], fdr: float) -> Char
     axes.set_ylabel("−log₁₀ p")
     axes.set_ylim(bottom=0)
     axes.spines[["top", "right"]].set_visible(False)
-    caption = (
-        "Each subwindow's p-value against neutral simulations. Red points are the candidates at a "
-        f"false discovery rate of {fdr:g}, numbered by rank."
-    )
-    return Chart(figure, caption, "genome")
 
 
 def probability_chart(
@@ -80,23 +83,13 @@ def probability_chart(
     wanted = list(dict.fromkeys([*(one.chrom for one in candidates), *by_length]))
     shown = sorted(wanted[:_MOST_CONTIG_PANELS], key=lambda chrom: spans[chrom].start)
     figure = new_figure(10, 0.8 + 1.25 * len(shown))
-    stacked = sorted(classes, key=lambda one: (not one.is_selected, one.is_neutral))
-    probabilities = np.nan_to_num([windows[f"p_{one.name}"] for one in stacked])
     for axes, chrom in zip(figure.subplots(len(shown), squeeze=False)[:, 0], shown, strict=True):
-        rows = spans[chrom]
-        starts, ends = (windows[edge][rows] / MEGABASE for edge in ("start", "end"))
-        # The last subwindow may be cut short, so its column runs past the axis.
-        extent = starts[0], starts[-1] + ends[0] - starts[0], 0, 1
-        image = _stacked_image(probabilities[:, rows], stacked)
-        axes.imshow(image, extent=extent, origin="lower", aspect="auto", interpolation="none")
-        marks = [one.middle / MEGABASE for one in candidates if one.chrom == chrom]
-        axes.plot(marks, [1.08] * len(marks), "v", color="black", clip_on=False, in_layout=False)
-        axes.set(xlim=(starts[0], ends[-1]), ylim=(0, 1), yticks=(0, 1))
-        axes.locator_params(axis="x", nbins=6)
-        title_panel(axes, _shortened(chrom), loc="left")
+        draw_classes(
+            axes, {name: windows[name][spans[chrom]] for name in windows}, classes, candidates
+        )
     figure.supxlabel("Position (Mb)", fontsize="medium")
     figure.supylabel("Probability", fontsize="medium")
-    patches = [Patch(color=_fill(one), label=figure_text(one.name)) for one in stacked]
+    patches = [Patch(color=_fill(one), label=figure_text(one.name)) for one in _stacked(classes)]
     figure.legend(handles=patches, loc="outside upper center", ncols=5, frameon=False)
     caption = "Class probabilities, stacked. White has no call, and triangles mark candidates."
     if spans[by_length[0]].stop - spans[by_length[0]].start > _IMAGE_WIDTH:
@@ -104,6 +97,27 @@ def probability_chart(
     if len(shown) < len(spans):
         caption += f" These {len(shown)} of {len(spans):,} contigs have candidates or are longest."
     return Chart(figure, caption)
+
+
+def draw_classes(
+    axes: Axes, windows: Table, classes: Sequence[RegionClass], candidates: Sequence[Mark]
+) -> None:
+    """Takes the windows of one contig."""
+    stacked, chrom = _stacked(classes), windows["chrom"][0]
+    starts, ends = (windows[edge] / MEGABASE for edge in ("start", "end"))
+    # The last subwindow may be cut short, so its column runs past the axis.
+    extent = starts[0], starts[-1] + ends[0] - starts[0], 0, 1
+    image = _stacked_image(np.nan_to_num([windows[f"p_{one.name}"] for one in stacked]), stacked)
+    axes.imshow(image, extent=extent, origin="lower", aspect="auto", interpolation="none")
+    marks = [one.middle / MEGABASE for one in candidates if one.chrom == chrom]
+    axes.plot(marks, [1.08] * len(marks), "v", color="black", clip_on=False, in_layout=False)
+    axes.set(xlim=(starts[0], ends[-1]), ylim=(0, 1), yticks=(0, 1))
+    axes.locator_params(axis="x", nbins=6)
+    title_panel(axes, _shortened(chrom), loc="left")
+
+
+def _stacked(classes: Sequence[RegionClass]) -> list[RegionClass]:
+    return sorted(classes, key=lambda one: (not one.is_selected, one.is_neutral))
 
 
 def _contig_rows(windows: Table) -> dict[str, slice]:

@@ -22,18 +22,18 @@ from shic.utils.page import ReportSection
 
 
 def genome_section(windows: Table, candidates: Sequence[Candidate], fdr: float) -> ReportSection:
-    drawing = partial(genome_chart, windows, _marks(candidates), fdr)
+    drawing = partial(genome_chart, windows, marks_of(candidates), fdr)
     return ReportSection("The whole genome", [drawing])
 
 
 def contigs_section(
     windows: Table, classes: Sequence[RegionClass], candidates: Sequence[Candidate]
 ) -> ReportSection:
-    drawing = partial(probability_chart, windows, classes, _marks(candidates))
+    drawing = partial(probability_chart, windows, classes, marks_of(candidates))
     return ReportSection("Along each contig", [drawing])
 
 
-def _marks(candidates: Sequence[Candidate]) -> list[Mark]:
+def marks_of(candidates: Sequence[Candidate]) -> list[Mark]:
     """At the peak, since a candidate may reach much further on one side."""
     marks = []
     for one in candidates:
@@ -129,6 +129,12 @@ def methods_paragraph(model: Model, mode: str, counts: Mapping[str, Any], fdr: f
     assert validation is not None
     components = (method.classifier, *method.classes, *method.statistics)
     cited = dict.fromkeys(one.citation for one in components if one.citation)
+    on_genome = ""
+    if (calibration := model.genome_calibration) and calibration.subwindows:
+        on_genome = (
+            f" They were then calibrated on {calibration.subwindows:,} real subwindows that lay "
+            "away from any peak."
+        )
     return (
         f"We scanned {model.assumptions.chromosomes} chromosomes ({mode}; {counts['used']:,} SNPs) "
         f"for selection with shic {version('shic')}, using its method '{method.name}'. Windows of "
@@ -140,7 +146,8 @@ def methods_paragraph(model: Model, mode: str, counts: Mapping[str, Any], fdr: f
         f"seed {model.seed}), and its probabilities were calibrated by temperature scaling on "
         f"{len(validation.labels):,} further replicates. P-values compare the log odds of "
         f"selection against neutrality with those of {len(validation.null_scores):,} neutral "
-        "replicates, whose upper tail was modelled as exponential. Candidates are peaks in the "
+        f"replicates, whose upper tail was filled in by weighting selected ones.{on_genome} "
+        "Candidates are peaks in the "
         f"probability of selection, chosen at a false discovery rate of {fdr:g} by the procedure "
         f"of Benjamini and Hochberg over {counts['called']:,} subwindows.\n\n"
         f"References: {'; '.join(cited)}; Benjamini & Hochberg (1995) J R Stat Soc B 57:289."

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shic.scanning.windows import Calls
-from shic.training.calibration import Floats, q_values
+from shic.training.calibration import Floats, q_values, selected_share
 
 _PLAINLY_NOT_NEUTRAL = 0.05
 _LEVELS = 0.05, 0.5, 0.95
@@ -43,7 +43,8 @@ class Candidate:
     @property
     def probability(self) -> float:
         """Of any selected class, at the peak."""
-        return float(self.calls.selected[self.peak])
+        classes = self.calls.model.method.classes
+        return selected_share(self.calls.probabilities[[self.peak]], classes).item()
 
     @property
     def class_name(self) -> str:
@@ -56,7 +57,7 @@ class Candidate:
         return self.calls.tiling.raw_features(np.array([self.peak])).astype(np.float64)
 
     def estimates(self) -> Mapping[str, Floats]:
-        """(low, estimate, high) for each parameter, in units that the data can support."""
+        """(low, estimate, high) for each parameter, in the simulations' units."""
         model, tiling, selected = self.calls.model, self.calls.tiling, self.calls.selected
         # A wide sweep has several subwindows that are about as likely to hold it.
         rows = np.array([row for row in self.rows if selected[row] >= selected[self.peak] / 2])
@@ -68,7 +69,12 @@ class Candidate:
         found = {name: pooled_interval(one, odds) for name, one in by_row.items()}
         if "position" in found:
             found["position"] = np.rint(found["position"]).astype(np.int64)
-        if not model.assumptions.natural_units:
+        return found
+
+    def in_supported_units(self, estimates: Mapping[str, Floats]) -> Mapping[str, Floats]:
+        """Scaled by N, unless something fixed it."""
+        model, found = self.calls.model, dict(estimates)
+        if found and not model.assumptions.natural_units:
             chromosomes = 2 * model.assumptions.reference_size
             scalings = {"s": ("alpha_2Ns", chromosomes), "age": ("age_2N", 1 / chromosomes)}
             for name, (scaled_name, factor) in scalings.items():

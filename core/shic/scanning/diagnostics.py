@@ -11,8 +11,9 @@ from shic.training.model import Model
 from shic.training.ranking import area_under_curve
 from shic.utils.runtime import Runtime
 
-_LEAST_WINDOWS = 20
-_TYPICAL_PERCENTILES = (15, 85)
+_TYPICAL_PERCENTILE = 15
+_SUBWINDOWS_FOR_A_MEDIAN = 30
+"""The median of fewer strays further by chance."""
 _PLAUSIBLE_EXCESS_OF_SWEEPS = 0.1
 _PLAUSIBLE_SIGNIFICANT_SHARE = 0.25
 _LEAST_AUC_AGAINST_NEUTRAL = 0.75
@@ -21,10 +22,9 @@ _LEAST_AUC_BETWEEN_SWEEPS = 0.65
 
 def diagnose(calls: Calls, runtime: Runtime) -> None:
     _check_classes(calls.model, runtime)
-    if calls.called.sum() >= _LEAST_WINDOWS:
-        if calls.model.has_neutral_reference:
-            _check_statistics(calls, runtime)
-        _check_sweep_share(calls, runtime)
+    if calls.model.has_neutral_reference:
+        _check_statistics(calls, runtime)
+    _check_sweep_share(calls, runtime)
 
 
 def neutral_percentiles(calls: Calls) -> Floats:
@@ -37,12 +37,12 @@ def neutral_percentiles(calls: Calls) -> Floats:
 
 
 def _check_statistics(calls: Calls, runtime: Runtime) -> None:
-    least, most = _TYPICAL_PERCENTILES
+    least = _TYPICAL_PERCENTILE * min(calls.called.sum() / _SUBWINDOWS_FOR_A_MEDIAN, 1) ** 1.5
     medians = np.median(neutral_percentiles(calls), axis=0)
     odd = [
         f"{name} is {'lower' if median < least else 'higher'}"
         for name, median in zip(calls.model.features.plain_statistics, medians, strict=True)
-        if not least <= median <= most
+        if not least <= median <= 100 - least
     ]
     if odd:
         runtime.warn(

@@ -14,6 +14,7 @@ from matplotlib.colors import to_rgb
 from shic.files import Contig, Genes
 from shic.plugins.kinds import RegionClass
 from shic.scanning.candidates import Candidate
+from shic.scanning.flags import Flagger
 from shic.scanning.windows import CALLED, OTHER_PLOIDY, Calls
 from shic.training.calibration import q_values
 from shic.utils.outputs import Table, write_rows
@@ -60,10 +61,13 @@ def _uncalled_rows(contig: Contig, length: int, example: Table) -> dict[str, Any
     }
 
 
-def window_counts(windows: Table, classes: Sequence[RegionClass]) -> dict[str, Any]:
+def window_counts(
+    windows: Table, classes: Sequence[RegionClass], declared_bases: int
+) -> dict[str, Any]:
     called = windows["reason"] == CALLED
     by_class = Counter(windows["class"][called])
-    bases = int((windows["end"] - windows["start"]).sum())
+    lengths = windows["end"] - windows["start"]
+    bases, scanned = int(lengths.sum()), int(lengths[called].sum())
     accessible = int(windows["accessible"].sum())
     return {
         "subwindows": len(called),
@@ -71,6 +75,8 @@ def window_counts(windows: Table, classes: Sequence[RegionClass]) -> dict[str, A
         "classes": {one.name: by_class[one.name] for one in classes},
         "not_called": dict(Counter(windows["reason"][~called])),
         "bases": bases,
+        "declared_bases": declared_bases,
+        "share_of_declared_not_scanned": 1 - scanned / max(declared_bases, scanned),
         "accessible_bases": accessible,
         "share_masked": 1 - accessible / bases,
         "share_called": float(called.mean()),
@@ -89,14 +95,17 @@ def candidates_table(candidates: Sequence[Candidate], genes: Genes | None) -> di
         "p_value": [one.p_value for one in candidates],
         "q_value": [one.q_value for one in candidates],
     }
+    flaggers, flags = {one.calls: Flagger(one.calls) for one in candidates}, []
     for row, candidate in enumerate(candidates):
-        for name, (low, estimate, high) in candidate.estimates().items():
+        estimates = candidate.estimates()
+        flags.append(flaggers[candidate.calls].flags(candidate, estimates))
+        for name, (low, estimate, high) in candidate.in_supported_units(estimates).items():
             for column, value in ((name, estimate), (f"{name}_low", low), (f"{name}_high", high)):
                 table.setdefault(column, [None] * len(candidates))[row] = value
     if genes is not None:
         found = (genes.overlapping(one.chrom, one.start, one.end) for one in candidates)
         table["genes"] = [",".join(names) or "." for names in found]
-    return table
+    return table | {"flags": flags}
 
 
 def write_tracks(

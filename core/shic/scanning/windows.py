@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import attrs
 import numpy as np
@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from shic.data.intervals import Intervals
 from shic.features.feature_set import FeatureSet
-from shic.scanning.tiling import TiledContig, Tiling
+from shic.features.tiling import TiledContig, Tiling
 from shic.training.calibration import Floats, neutral_share, selected_share
+from shic.training.genome_calibration import LEAST_SUBWINDOWS, GenomeCalibration
 from shic.training.model import Model
 from shic.utils.errors import ShicError
 
@@ -35,7 +36,7 @@ class Calls:
     reasons: NDArray[np.object_]
     probabilities: Floats
     selected: Floats
-    """The probability of any selected class."""
+    """The probability of any selected class, if all classes were equally common."""
     neutral: Floats
     p_values: Floats
     statistics: Floats
@@ -58,9 +59,7 @@ def require_callable_windows(
     needed = 1 if missing_flanks else features.subwindows
     longest = 0
     for tiled in contigs:
-        edges = tiled.edges(features)
-        sites = np.minimum(tiled.contig.accessible_counts(edges), tiled.recorded.counts(edges))
-        runs = Intervals.from_flags(features.is_usable(sites))
+        runs = Intervals.from_flags(features.is_usable(tiled.accessible_counts(features)))
         longest = max(longest, int((runs.ends - runs.starts).max(initial=0)))
     if longest < needed:
         span = max(tiled.contig.end - tiled.contig.start for tiled in contigs)
@@ -73,7 +72,7 @@ def require_callable_windows(
         )
 
 
-def call_windows(model: Model, tiling: Tiling) -> Calls:
+def call_windows(model: Model, tiling: Tiling, tell: Callable[[str], None]) -> Calls:
     probabilities, statistics = [], []
     for rows in tiling.blocks():
         raw = tiling.raw_features(rows)
@@ -85,16 +84,35 @@ def call_windows(model: Model, tiling: Tiling) -> Calls:
             "No window can be called: too few sites are accessible. Check that the mask belongs "
             "to this assembly, or train with a lower --min-accessible."
         )
+    simulated = model.p_values(joined)
+    calibration = _genome_calibration(model, simulated, tiling, tell)
     return Calls(
-        model=model,
+        model=attrs.evolve(model, genome_calibration=calibration),
         tiling=tiling,
         reasons=np.where(np.isnan(joined[:, 0]), uncalled_reasons(tiling), CALLED),
         probabilities=joined,
         selected=selected_share(joined, model.method.classes),
         neutral=neutral_share(joined, model.method.classes),
-        p_values=model.p_values(joined),
+        p_values=calibration.apply(simulated),
         statistics=np.concatenate(statistics),
     )
+
+
+def _genome_calibration(
+    model: Model, p_values: Floats, tiling: Tiling, tell: Callable[[str], None]
+) -> GenomeCalibration:
+    own = GenomeCalibration.fit(p_values, tiling.contig_index, model.features.subwindows)
+    if own.subwindows:
+        tell(f"P-values are calibrated on {own.subwindows:,} subwindows away from the peaks.")
+        return own
+    found = model.genome_calibration or own
+    source = (
+        f"use the model's stored calibration, from {found.subwindows:,} subwindows"
+        if found.subwindows
+        else "rest on the simulations alone"
+    )
+    tell(f"Calibration takes {LEAST_SUBWINDOWS} subwindows or more, so the p-values {source}.")
+    return found
 
 
 def uncalled_reasons(tiling: Tiling) -> NDArray[np.object_]:

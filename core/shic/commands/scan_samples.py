@@ -1,0 +1,95 @@
+"""The samples that a scan keeps: unrelated ones of one population, as many as a model takes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from shic.commands.scan_models import ploidy_groups
+from shic.data.genotypes import Sample
+from shic.files import Contig, Genome
+from shic.null_model.assembly import Assembly
+from shic.null_model.first_look import FEWEST_CHROMOSOMES, FEWEST_SNPS
+from shic.null_model.kinship import Kinship
+from shic.null_model.sampling import evenly, thinned
+from shic.null_model.window import probe_sampler
+from shic.training.model import Model
+from shic.utils.errors import ShicError
+from shic.utils.runtime import Runtime
+
+_MOST_NAMED = 100
+
+
+def chosen_samples(genome: Genome, as_given: bool, model: Model | None, runtime: Runtime) -> Genome:
+    contigs = ploidy_groups(genome)[0]
+    everyone, kinship = contigs[0].samples.individuals, _kinship(contigs, genome.has_mask)
+    _check_structure(kinship, as_given, runtime)
+    kept = [one for one in everyone if one.name not in kinship.relatives]
+    pairs = _listed([f"{one} (like {other})" for one, other in kinship.relatives.items()])
+    needed = model.assumptions.chromosomes if model else FEWEST_CHROMOSOMES
+    if pairs and (as_given or _chromosomes(kept) < needed):
+        kept = list(everyone)
+        why = "as asked" if as_given else f"since the scan needs {needed} chromosomes"
+        runtime.warn(
+            "relatives",
+            f"These clones or close relatives are kept, {why}: {pairs}. Their shared haplotypes "
+            "resemble sweeps.",
+        )
+    elif pairs:
+        runtime.tell(f"Leaving out {len(kinship.relatives)} clones or close relatives: {pairs}.")
+    if model and _chromosomes(kept) > needed and (fewer := _subsample(kept, model)):
+        runtime.tell(
+            f"The model was trained on {needed} chromosomes, so it reads {len(fewer)} of the "
+            f"{len(kept)} samples: {_listed([one.name for one in fewer])}."
+        )
+        kept = fewer
+    if len(kept) == len(everyone):
+        return genome
+    return genome.of_individuals([one.name for one in kept])
+
+
+def _kinship(contigs: Sequence[Contig], has_mask: bool) -> Kinship:
+    assembly = Assembly(contigs, has_mask)
+    if assembly.snps < FEWEST_SNPS:
+        return Kinship()
+    return Kinship.of(thinned(probe_sampler(assembly).separate_windows()))
+
+
+def _check_structure(kinship: Kinship, as_given: bool, runtime: Runtime) -> None:
+    if kinship.groups and not as_given:
+        first, second = map(_listed, kinship.groups)
+        raise ShicError(
+            f"The samples are two populations (F_ST is about {kinship.fst:.2f}), and their mixture "
+            f"hides sweeps and imitates others. One is {first}. The other is {second}. Scan each "
+            "by itself with --samples, or give --as-given to scan them together."
+        )
+    if kinship.fst:
+        runtime.warn(
+            "structure",
+            f"The samples seem to come from more than one population (F_ST is about "
+            f"{kinship.fst:.2f} along their main axis). A sweep in only some of them may be "
+            "missed. Scan each by itself, with --samples and --population.",
+        )
+
+
+def _subsample(samples: list[Sample], model: Model) -> list[Sample] | None:
+    """Spread evenly over the file, with the model's ploidies. None if there are not such."""
+    assumed, own = model.assumptions, np.array([one.ploidy for one in samples])
+    wanted = np.array(assumed.ploidies)
+    if assumed.phased and (own == own[0]).all() and not assumed.chromosomes % own[0]:
+        wanted = np.full(assumed.chromosomes // own[0], own[0])
+    chosen = []
+    for ploidy, count in zip(*np.unique(wanted, return_counts=True), strict=True):
+        like = np.flatnonzero(own == ploidy)
+        chosen += like[evenly(len(like), count)].tolist()
+    return [samples[k] for k in sorted(chosen)] if len(chosen) == len(wanted) else None
+
+
+def _chromosomes(samples: Sequence[Sample]) -> int:
+    return sum(one.ploidy for one in samples)
+
+
+def _listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
+    return ", ".join(names[:_MOST_NAMED]) + more
