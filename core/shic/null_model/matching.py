@@ -153,7 +153,8 @@ class _Regression:
             gradient = mean + windows * self.slopes @ precision @ misfit
             step = np.linalg.solve(np.eye(len(mean)) + windows * information, -gradient)
             left = misfit + step @ self.slopes
-        return step, information, np.sum(precision * self.correlations) * self.slope_errors
+        noise = np.sum(precision * self.correlations) * self.slope_errors
+        return np.asarray(step, np.float64), information, noise
 
 
 def _positive_part(matrix: Floats) -> Floats:

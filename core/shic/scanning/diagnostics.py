@@ -28,12 +28,16 @@ def diagnose(calls: Calls, runtime: Runtime) -> None:
 
 
 def neutral_percentiles(calls: Calls) -> Floats:
-    """Where each called subwindow's statistics fall among neutral simulations', from 0 to 100."""
+    """Where each called subwindow's statistics fall among neutral simulations', from 0 to 100.
+
+    An undefined value is no sign of misfit, and gets 50.
+    """
     assert calls.model.validation is not None
     quantiles = calls.model.validation.neutral_quantiles[None]
     real = calls.statistics[calls.called].astype(np.float32)[:, None]
     # Counting ties as half suits statistics with few values, such as the haplotype count.
-    return 50 * ((quantiles < real).mean(axis=1) + (quantiles <= real).mean(axis=1))
+    ranks = 50 * ((quantiles < real).mean(axis=1) + (quantiles <= real).mean(axis=1))
+    return np.where(np.isnan(real + quantiles[:, :1])[:, 0], 50, ranks)
 
 
 def _check_statistics(calls: Calls, runtime: Runtime) -> None:

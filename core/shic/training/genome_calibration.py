@@ -104,7 +104,7 @@ def _likely_peaks(deviates: Floats, window: int) -> NDArray[np.intp]:
     """Each is the highest within a window either side, and significant at a lenient rate."""
     heights = np.nan_to_num(deviates, nan=-np.inf)
     peaks = np.flatnonzero(deviates == ndimage.maximum_filter1d(heights, 2 * window + 1))
-    q = q_values(ndtr(-deviates[peaks]), np.count_nonzero(~np.isnan(deviates)))
+    q = q_values(ndtr(-deviates[peaks]), int(np.count_nonzero(~np.isnan(deviates))))
     return peaks[q < _LENIENT_FDR]
 
 

@@ -174,9 +174,17 @@ def calibrated(model: Model, balanced: Replicates, null: Values) -> Model:
         labels=balanced.labels,
         probabilities=calibration.apply(votes),
         null_scores=np.sort(null_scores),
-        neutral_quantiles=np.percentile(features.central_values(null), np.arange(101), axis=0),
+        neutral_quantiles=_percentiles(features.central_values(null)),
     )
     return attrs.evolve(model, calibration=calibration, validation=validation)
+
+
+def _percentiles(values: Values) -> Values:
+    """Of each column's defined values, or NaN if it has none."""
+    found, known = np.full((101, values.shape[1]), np.nan), ~np.isnan(values).all(axis=0)
+    if known.any():
+        found[:, known] = np.nanpercentile(values[:, known], np.arange(101), axis=0)
+    return found
 
 
 def _callable_rows(method: Method, features: FeatureSet, data: Replicates) -> Replicates:

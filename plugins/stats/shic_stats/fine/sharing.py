@@ -6,7 +6,9 @@ A sweep that is far from finished leaves little else, and no one subwindow can s
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+import attrs
 
 from shic_stats.calls import Calls
 
@@ -31,7 +33,8 @@ def closest_pairs(region: Region, calls_of: Callable[[Region], Calls]) -> NDArra
     return table[(genotypes.start - window.genotypes.start) // length]
 
 
-class _AlongWindow(NamedTuple):
+@attrs.frozen
+class _AlongWindow:
     """Equal for all subwindows of a window, so that they share its result."""
 
     calls_of: Callable[[Region], Calls]
