@@ -20,6 +20,7 @@ bench: .venv/.installed-dev
 
 weights: .venv/.installed
 	$(BIN)/python scripts/pretrain.py "$${TMPDIR:-/tmp}/shic-pretraining"
+	$(BIN)/python scripts/pretrain.py "$${TMPDIR:-/tmp}/shic-pretraining-references" --references
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

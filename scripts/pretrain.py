@@ -13,9 +13,16 @@ import numpy as np
 
 import shic
 from shic.null_model.family import Family
+from shic.null_model.gene_flow import POPULATION, demography_of, reference_demes
 from shic.null_model.history import History
+from shic.null_model.neighbours import Neighbour
 from shic.null_model.rates import Rates
-from shic.null_model.selection import age_prior, strength_prior, with_ongoing_sweeps
+from shic.null_model.selection import (
+    age_prior,
+    strength_prior,
+    with_ongoing_sweeps,
+    with_sweeps_in_references,
+)
 from shic.scenarios.background_selection import deepest_valley
 from shic.scenarios.imperfections import Imperfections
 from shic.scenarios.rate_profiles import CELLS, draw_profile
@@ -66,7 +73,26 @@ def invent_templates(rng, has_map):
     return Templates(window=WINDOW, accessible=accessible, recombination=rates, map_rate=1e-8)
 
 
-def invent_population(rng):
+def invent_references(rng, imperfections):
+    """From barely split to an F_ST of about a half."""
+    neighbours, references = [], []
+    for deme in reference_demes(1 + (rng.random() < 0.15)):
+        size, individuals = np.exp(rng.normal(0, 0.7)), round(log_uniform(rng, 3, 60))
+        neighbours.append(
+            Neighbour(split=log_uniform(rng, 0.01, 1.2), early_size=size, late_size=size)
+        )
+        ploidy = imperfections.ploidies[0]
+        references.append(
+            shic.Reference(
+                deme=deme,
+                chromosomes=2 * individuals,
+                ploidies=(ploidy,) * (2 * individuals // ploidy),
+            )
+        )
+    return tuple(neighbours), tuple(references)
+
+
+def invent_population(rng, has_references):
     individuals = round(log_uniform(rng, 8, 80))
     ploidy, has_map = (1 if rng.random() < 0.12 else 2), rng.random() < 0.5
     inbreeding = rng.uniform(0, 0.95) if ploidy == 2 and rng.random() < 0.15 else 0.0
@@ -83,8 +109,17 @@ def invent_population(rng):
         templates=invent_templates(rng, has_map),
     )
     history, per_base = invent_history(rng), 1 / (4 * SIZE * WINDOW)
+    neighbours, references = invent_references(rng, imperfections) if has_references else ((), ())
+    closed = demography_of(history, None, SIZE, {}, neighbours)
     family = Family(
-        priors=shic.Priors(window=WINDOW, chromosomes=2 * individuals),
+        neighbours=neighbours,
+        priors=shic.Priors(
+            window=WINDOW,
+            chromosomes=2 * individuals,
+            demography=(closed,),
+            deme=POPULATION,
+            references=references,
+        ),
         imperfections=imperfections,
         rates=Rates(
             mutation=theta * per_base, recombination=rho * per_base / imperfections.outcrossing
@@ -96,28 +131,33 @@ def invent_population(rng):
     vector = rng.standard_normal(len(family.parameters))
     vector[:2] = 0
     priors, imperfections = family.member(vector)
-    fitted = History.of_deme(priors.demography[0], priors.demography[0].sampled_deme(None))
+    fitted = History.of_deme(priors.demography[0], POPULATION)
     priors = attrs.evolve(
         priors,
         selection_coefficient=strength_prior(rho / 11, 0.1, SIZE, rng.random() < 0.2),
         fixation_time=age_prior(fitted),
     )
-    return with_ongoing_sweeps(priors), imperfections, has_map
+    return with_sweeps_in_references(with_ongoing_sweeps(priors), False), imperfections, has_map
 
 
 def default_method(registry):
     return MethodChoice(MethodFields(name="default")).resolve(registry)
 
 
-def simulate_population(number, folder):
+def simulate_population(number, folder, has_references):
     """Its replicates as the network's inputs. They are kept, so a stopped run goes on."""
     path = folder / f"{number}.npz"
     if path.exists():
         return path
     rng, registry = shic.seeded_generator(0, "population", number), shic.Registry()
-    priors, imperfections, has_map = invent_population(rng)
+    priors, imperfections, has_map = invent_population(rng, has_references)
     method = default_method(registry).for_data(
-        imperfections.phased, imperfections.polarised, registry, lambda note: None, has_map
+        imperfections.phased,
+        imperfections.polarised,
+        registry,
+        lambda note: None,
+        has_map,
+        len(priors.references),
     )
     simulator = registry.get(shic.Simulator, "builtin")
     simulations = Simulations(
@@ -126,7 +166,7 @@ def simulate_population(number, folder):
     features = feature_set(method, simulations, 0.25)
     picks = [(one, k) for one in method.classes for k in range(REPLICATES)]
     raw = np.array([features.of_window(simulations.genotypes(*pick)) for pick in picks])
-    truths = [simulations.scenario(*pick).truths() for pick in picks]
+    truths = [{} if one.is_neutral else simulations.scenario(one, k).truths() for one, k in picks]
     layout = Layout(features.columns, features.subwindows)
     tracks, observed = layout.inputs(raw, layout.fit_scale(raw))
 
@@ -141,6 +181,7 @@ def simulate_population(number, folder):
         labels=np.arange(len(picks)) // REPLICATES,
         places=np.nan_to_num(column("position") * layout.places // WINDOW, nan=-1).astype(int),
         bins=np.transpose([posterior.rank_bins(column(x), rng)[0] for x in posterior.PARAMETERS]),
+        shared=np.nan_to_num(column("shared"), nan=-1).astype(int),
     )
     return partial.rename(path)
 
@@ -153,7 +194,7 @@ def gather(paths):
     tracks = np.zeros((len(parts), rows, len(names), places), np.float16)
     for wide, part in zip(tracks, parts, strict=True):
         wide[:, np.searchsorted(names, part["channels"])] = part.pop("tracks")
-    others = ("observed", "labels", "places", "bins")
+    others = ("observed", "labels", "places", "bins", "shared")
     joined = (np.concatenate([part[name] for part in parts]) for name in others)
     return Examples(tracks.reshape(-1, len(names), places), *joined), names
 
@@ -164,7 +205,11 @@ def train_member(number, examples, passes):
     priors = posterior.place_priors(classes, offsets, examples.labels, examples.places)
     sample = examples.take(np.arange(0, len(examples.labels), 23))
     design = Design(
-        Network(channels + 1, places, posterior.output_count(classes)),
+        Network(
+            channels + 1,
+            places,
+            posterior.output_count(classes, bool((examples.shared >= 0).any())),
+        ),
         offsets,
         posterior.shared_outputs(classes, priors),
         priors,
@@ -178,16 +223,20 @@ def train_member(number, examples, passes):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="Where the simulations are kept.")
-    parser.add_argument("--populations", type=int, default=600)
+    parser.add_argument("--populations", type=int, default=640)
     parser.add_argument("--passes", type=int, default=8)
+    parser.add_argument("--references", action="store_true", help="For scans with references.")
     parser.add_argument("--jobs", type=int, default=-1)
     given = parser.parse_args()
     given.folder.mkdir(parents=True, exist_ok=True)
-    tasks = (joblib.delayed(simulate_population)(k, given.folder) for k in range(given.populations))
+    tasks = (
+        joblib.delayed(simulate_population)(k, given.folder, given.references)
+        for k in range(given.populations)
+    )
     examples, channels = gather(joblib.Parallel(given.jobs)(tasks))
     tasks = (joblib.delayed(train_member)(k, examples, given.passes) for k in range(2))
     classes = [one.name for one in default_method(shic.Registry()).classes]
-    pretrained.save(joblib.Parallel(given.jobs)(tasks), channels, classes)
+    pretrained.save(joblib.Parallel(given.jobs)(tasks), channels, classes, given.references)
 
 
 if __name__ == "__main__":

@@ -37,8 +37,10 @@ from .scenarios.distributions import LogUniform as LogUniform
 from .scenarios.distributions import Prior as Prior
 from .scenarios.distributions import Uniform as Uniform
 from .scenarios.priors import Priors as Priors
+from .scenarios.references import Reference as Reference
 from .scenarios.scenario import SampleSet as SampleSet
 from .scenarios.scenario import Scenario as Scenario
+from .scenarios.scenario import SharedSweep as SharedSweep
 from .scenarios.scenario import Sweep as Sweep
 from .scenarios.scenario import Trajectory as Trajectory
 from .scenarios.scenario import TrajectorySelection as TrajectorySelection

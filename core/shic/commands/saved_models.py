@@ -5,8 +5,7 @@ from __future__ import annotations
 import attrs
 
 from shic.commands.scan_options import ScanOptions
-from shic.data.genotypes import Samples
-from shic.files import ReadOptions
+from shic.files import Contig, ReadOptions
 from shic.null_model.options import FitOptions
 from shic.training.model import Model
 from shic.utils.errors import ShicError
@@ -49,9 +48,16 @@ def _training_options(options: ScanOptions) -> list[str]:
     return changed + [key for key in own if getattr(options, key) not in (None, ())]
 
 
-def mismatch(model: Model, samples: Samples, polarised: bool) -> str | None:
+def mismatch(model: Model, contig: Contig, polarised: bool) -> str | None:
     """Why the model cannot be used on such data, with a remedy other than training anew."""
-    assumed = model.assumptions
+    assumed, samples = model.assumptions, contig.samples
+    wanted = [one.chromosomes for one in assumed.references]
+    if wanted != (given := [one.samples.chromosomes for one in contig.populations[1:]]):
+        then, now = (" and ".join(map(str, sizes)) or "no" for sizes in (wanted, given))
+        return (
+            f"it was trained with {then} reference chromosomes, and the scan has {now}. Give a "
+            "like --reference"
+        )
     if assumed.phased and not samples.phased:
         return "it needs phased data, and these are unphased. Phase them"
     if assumed.polarised and not polarised:

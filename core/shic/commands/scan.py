@@ -121,7 +121,7 @@ def _train(
 def _fitting_contigs(genome: Genome, model: Model, runtime: Runtime) -> list[Contig]:
     fitting, refused = [], []
     for contigs in scan_models.ploidy_groups(genome):
-        if why := saved_models.mismatch(model, contigs[0].samples, genome.polarised):
+        if why := saved_models.mismatch(model, contigs[0], genome.polarised):
             refused.append((contigs, f"{why}, or leave out the model to train one for these data."))
         else:
             fitting += contigs

@@ -31,6 +31,7 @@ from shic.training.training import (
     require_scannable,
     train_model,
 )
+from shic.utils.errors import ShicError
 from shic.utils.runtime import Runtime
 
 
@@ -71,9 +72,9 @@ def plan_training(
 
 def ploidy_groups(genome: Genome) -> list[list[Contig]]:
     """Contigs that share their samples' ploidies, such as the autosomes; most SNPs first."""
-    groups: dict[Samples, list[Contig]] = defaultdict(list)
+    groups: dict[tuple[Samples, ...], list[Contig]] = defaultdict(list)
     for contig in genome.contigs:
-        groups[contig.samples].append(contig)
+        groups[tuple(one.samples for one in (contig, *contig.populations))].append(contig)
     return sorted(groups.values(), key=lambda group: -sum(contig.snps for contig in group))
 
 
@@ -88,7 +89,14 @@ def train_for(
 ) -> tuple[Model, Fit]:
     samples, fitting = contigs[0].samples, fitting_for(plan, options.fitting)
     has_map = any(one.genetic_map is not None for one in contigs)
-    method = plan.method.for_data(samples.phased, genome.polarised, registry, runtime.tell, has_map)
+    method = plan.method.for_data(
+        samples.phased, genome.polarised, registry, runtime.tell, has_map, len(genome.references)
+    )
+    if genome.references and not method.reads_references:
+        raise ShicError(
+            f"The method '{method.name}' reads nothing of a reference. Use the default method, or "
+            "give --add-statistics with some that do. `shic plugins` lists them."
+        )
     fit = fit_simulations(genome, contigs, fitting, method, plan.simulator, runtime, plan.priors)
     simulations = Simulations(
         priors=_with_ongoing_sweeps(fit.priors, plan, options.ongoing_share),

@@ -97,7 +97,7 @@ class Scanned:
             best=peaks[0],
             candidates=candidates,
             windows=windows,
-            listed=tables.candidates_table(candidates, genes),
+            listed=tables.candidates_table(candidates, genes, bool(genome.references)),
             counts={**genome.counts, **counts, "candidates": len(candidates)},
         )
 

@@ -38,15 +38,32 @@ def chosen_samples(genome: Genome, as_given: bool, model: Model | None, runtime:
         )
     elif pairs:
         runtime.tell(f"Leaving out {len(kinship.relatives)} clones or close relatives: {pairs}.")
-    if model and _chromosomes(kept) > needed and (fewer := _subsample(kept, model)):
+    if (
+        model
+        and _chromosomes(kept) > needed
+        and (fewer := _subsample(kept, model.assumptions.ploidies, model.assumptions.phased))
+    ):
         runtime.tell(
             f"The model was trained on {needed} chromosomes, so it reads {len(fewer)} of the "
             f"{len(kept)} samples: {_listed([one.name for one in fewer])}."
         )
         kept = fewer
-    if len(kept) == len(everyone):
+    given = [list(one.samples.individuals) for one in contigs[0].populations[1:]]
+    references = _like_the_models(given, model) if model else given
+    if len(kept) == len(everyone) and references == given:
         return genome
-    return genome.of_individuals([one.name for one in kept])
+    return genome.of_individuals(*([one.name for one in part] for part in (kept, *references)))
+
+
+def _like_the_models(references: list[list[Sample]], model: Model) -> list[list[Sample]]:
+    """As many of each as the model takes, where there are more."""
+    assumed = model.assumptions.references
+    if len(assumed) != len(references):
+        return references
+    return [
+        _subsample(samples, one.ploidies or (1,) * one.chromosomes, not one.ploidies) or samples
+        for samples, one in zip(references, assumed, strict=True)
+    ]
 
 
 def _kinship(contigs: Sequence[Contig], has_mask: bool) -> Kinship:
@@ -73,12 +90,11 @@ def _check_structure(kinship: Kinship, as_given: bool, runtime: Runtime) -> None
         )
 
 
-def _subsample(samples: list[Sample], model: Model) -> list[Sample] | None:
-    """Spread evenly over the file, with the model's ploidies. None if there are not such."""
-    assumed, own = model.assumptions, np.array([one.ploidy for one in samples])
-    wanted = np.array(assumed.ploidies)
-    if assumed.phased and (own == own[0]).all() and not assumed.chromosomes % own[0]:
-        wanted = np.full(assumed.chromosomes // own[0], own[0])
+def _subsample(samples: list[Sample], ploidies: Sequence[int], phased: bool) -> list[Sample] | None:
+    """Spread evenly over the file, with these ploidies. None if there are not such."""
+    own, wanted = np.array([one.ploidy for one in samples]), np.array(ploidies)
+    if phased and (own == own[0]).all() and not wanted.sum() % own[0]:
+        wanted = np.full(wanted.sum() // own[0], own[0])
     chosen = []
     for ploidy, count in zip(*np.unique(wanted, return_counts=True), strict=True):
         like = np.flatnonzero(own == ploidy)

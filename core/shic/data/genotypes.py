@@ -150,6 +150,8 @@ class Genotypes:
     genetic_map: GeneticMap | None = None
     probabilities: NDArray[np.float32] | None = None
     """SNPs by individuals by (0, 1, 2) copies of the set allele. NaN where the file gives none."""
+    populations: tuple[Genotypes, ...] = ()
+    """With references: this sample and then each of them, at every SNP that varies among all."""
 
     @classmethod
     def from_matrix(
@@ -225,7 +227,7 @@ class Genotypes:
         return np.diff(inside) if self.accessible is None else self.accessible.counts(inside)
 
     def take(self, snps: slice | NDArray[np.bool_] | NDArray[np.int64]) -> Genotypes:
-        """The chosen SNPs. The accessible bases stay as they are."""
+        """The chosen SNPs. The accessible bases and `populations` stay as they are."""
         return attrs.evolve(
             self,
             positions=self.positions[snps],
@@ -242,14 +244,19 @@ class Genotypes:
         if accessible is not None:
             accessible = accessible.clip(max(start, self.start), min(end, self.end))
         inside = self.take(slice(*np.searchsorted(self.positions, (start, end))))
-        return attrs.evolve(inside, start=start, end=end, accessible=accessible)
+        populations = tuple(one.between(start, end) for one in self.populations)
+        return attrs.evolve(
+            inside, start=start, end=end, accessible=accessible, populations=populations
+        )
 
     def masked(self, accessible: Intervals) -> Genotypes:
         """Without the SNPs and bases outside `accessible`."""
         kept = accessible.clip(self.start, self.end)
         if self.accessible is not None:
             kept = kept.intersect(self.accessible)
-        return attrs.evolve(self.take(kept.contains(self.positions)), accessible=kept)
+        populations = tuple(one.masked(kept) for one in self.populations)
+        inside = self.take(kept.contains(self.positions))
+        return attrs.evolve(inside, accessible=kept, populations=populations)
 
     def segregating(self) -> Genotypes:
         """Only the SNPs at which both alleles are seen."""

@@ -37,6 +37,25 @@ class Region:
         return self._parts[compute]
 
     @property
+    def focal(self) -> Region:
+        """This sample at the SNPs of `references`, which include those that are fixed in it."""
+        return self._populations[0]
+
+    @property
+    def references(self) -> tuple[Region, ...]:
+        """For a statistic that sets `references`. A SNP need not vary within one."""
+        return self._populations[1:]
+
+    @cached_property
+    def _populations(self) -> tuple[Region, ...]:
+        populations = self.genotypes.populations
+        windows = self.window._populations if self.window else (None,) * len(populations)
+        return tuple(
+            Region(one, self.accessible_sites, window)
+            for one, window in zip(populations, windows, strict=True)
+        )
+
+    @property
     def positions(self) -> NDArray[np.int64]:
         return self.genotypes.positions
 

@@ -70,6 +70,8 @@ def can_meet(method: Method, training: ReplicateSet, test: ReplicateSet) -> bool
         training.priors.subwindows == test.priors.subwindows
         and training.imperfections.phased == test.imperfections.phased
         and not lacks_ancestral
+        and max((one.references for one in method.statistics), default=0)
+        <= len(test.priors.references)
     )
 
 

@@ -81,11 +81,15 @@ def _entrants(
         name = f"{given.name}/{training.name}" if trainings[1:] else given.name
         suffered = training.imperfections
         notes: list[str] = []
-        method = given.for_data(suffered.phased, suffered.polarised, registry, notes.append)
+        references = len(training.priors.references)
+        method = given.for_data(
+            suffered.phased, suffered.polarised, registry, notes.append, references=references
+        )
         met = tuple(test for test in tests if can_meet(method, training, test))
         _check_sets_serve(method, training, met, registry)
         notes += [
-            f"Not tested on '{test.name}', which differs in subwindows, phase or ancestral alleles."
+            f"Not tested on '{test.name}', which differs in subwindows, phase, ancestral alleles "
+            "or references."
             for test in tests
             if test not in met
         ]

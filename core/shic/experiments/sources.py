@@ -92,11 +92,18 @@ class Source:
         # Imperfections follow the file alone, so features hold for any seed and either side.
         rng = seeded_generator(0, self.digest)
         for genotypes in read_ms(self.path, self.simulations.priors.window):
-            yield self.simulations.imperfections.draw(rng).genotypes(genotypes)
+            yield self.simulations.imperfections.draw(
+                rng, self.simulations.priors.references
+            ).genotypes(genotypes)
 
     def entry(self, features: FeatureSet) -> str:
         code = package_hash("shic")
-        reading = self.digest, self.simulations.priors.window, self.simulations.imperfections
+        reading = (
+            self.digest,
+            self.simulations.priors.window,
+            self.simulations.imperfections,
+            self.simulations.priors.references,
+        )
         statistics = [fingerprint(one) for one in features.statistics], features.backgrounds
         layout = features.window, features.subwindows, features.min_accessible
         return joblib.hash((code, reading, statistics, layout))

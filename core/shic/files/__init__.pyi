@@ -2,6 +2,7 @@ from .contig import Contig as Contig
 from .dataset import has_reader as has_reader
 from .genome import Genome as Genome
 from .genome import read_genome as read_genome
+from .genome import read_genomes as read_genomes
 from .inputs import GenotypeInput as GenotypeInput
 from .ms import ms_header as ms_header
 from .ms import ms_text as ms_text

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 
 import attrs
 import numpy as np
@@ -164,6 +164,18 @@ class Layout:
     places: NDArray[np.int64]
     """Each sample's place among the individuals."""
     individuals: int
+    pools: NDArray[np.int64] = attrs.Factory(lambda self: 0 * self.places, takes_self=True)
+    """Each sample's population, by number."""
+
+    def missing_shares(self, called: Bits) -> NDArray[np.float64]:
+        """At each SNP, of the population that lacks most of its calls."""
+        lacking = (count_bits(one & ~called) / count_bits(one) for one in self._pool_masks[:, None])
+        return reduce(np.maximum, lacking)
+
+    @cached_property
+    def _pool_masks(self) -> Bits:
+        pools = np.repeat(self.pools, self.samples.ploidies)
+        return pack_bits(np.unique(pools)[:, None] == pools)
 
     def arrange(self, calls: Calls) -> tuple[Bits, Bits]:
         """The alleles and the called flags, with one bit for each of the samples' chromosomes."""

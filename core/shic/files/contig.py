@@ -38,6 +38,8 @@ class Contig:
     _accessible: StoredArray
     _recorded: StoredArray
     _map: StoredArray | None
+    populations: tuple[Contig, ...] = ()
+    """With references: this sample and then each of them, at every SNP that varies among all."""
 
     @property
     def snps(self) -> int:
@@ -64,10 +66,14 @@ class Contig:
             polarised=self.polarised,
             accessible=self.accessible(start, end),
             genetic_map=self.genetic_map,
+            populations=tuple(one.genotypes(start, end) for one in self.populations),
         )
 
-    def of_individuals(self, names: Sequence[str], spool: Spool, called_spool: Spool) -> Contig:
-        """These samples, in this order, and the SNPs that vary among them."""
+    def of_individuals(
+        self, names: Sequence[str], spool: Spool, called_spool: Spool, keeps_fixed: bool = False
+    ) -> Contig:
+        """These samples, in this order, with no references. By default only their own SNPs."""
+        alone = attrs.evolve(self, populations=())
         places = {one.name: place for place, one in enumerate(self.samples.individuals)}
         for name in names:
             if name not in places:
@@ -77,19 +83,34 @@ class Contig:
         edges = [0, *self._positions.mapped()[step::step].tolist(), Span.OPEN_END]
         offsets, positions = (spool.size, called_spool.size), []
         for start, end in pairwise(edges):
-            part = self.genotypes(start, end).of_individuals(chosen).segregating()
+            part = alone.genotypes(start, end).of_individuals(chosen)
+            part = part if keeps_fixed else part.segregating()
             positions.append(part.positions)
             spool.write(part.alleles.tobytes())
             if self._called is not None:
                 called_spool.write(pack_bits(part.matrix() >= 0).tobytes())
         rows = np.uint64, (sum(map(len, positions)), part.alleles.shape[1])
         return attrs.evolve(
-            self,
+            alone,
             samples=part.samples,
             alleles=StoredArray(spool.path, offsets[0], *rows),
             called=self._called and StoredArray(called_spool.path, offsets[1], *rows),
             positions=spool.store_array(np.concatenate(positions)),
         )
+
+    def compared(
+        self, populations: Sequence[Sequence[str]], spool: Spool, called_spool: Spool
+    ) -> Contig:
+        """The first of these lists of samples, with the others as its references."""
+        sources = self.populations or (self,) * len(populations)
+        own = sources[0].of_individuals(populations[0], spool, called_spool)
+        if len(populations) == 1:
+            return own
+        parts = (
+            source.of_individuals(names, spool, called_spool, keeps_fixed=True)
+            for source, names in zip(sources, populations, strict=True)
+        )
+        return attrs.evolve(own, populations=tuple(parts))
 
     def accessible(self, start: int, end: int) -> Intervals:
         return Intervals(*self._accessible.mapped()).clip(start, end)

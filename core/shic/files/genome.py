@@ -21,7 +21,7 @@ from shic.files.contig import Contig
 from shic.files.dataset import Dataset
 from shic.files.decoding import CallRules
 from shic.files.gather import Gathered, Gatherer
-from shic.files.labels import chosen_samples
+from shic.files.labels import Pools, chosen_pools
 from shic.files.mode import Mode, describe
 from shic.files.options import ReadOptions
 from shic.files.scratch import scratch_folder
@@ -37,6 +37,7 @@ from shic.files.site_filters import (
 from shic.files.sites import Built, ContigBuilder, Draft
 from shic.files.spans import ByContig, Span
 from shic.files.spool import Spool
+from shic.utils.errors import ShicError
 from shic.utils.runtime import Runtime
 
 _BATCHES_PER_TASK = 1000
@@ -55,13 +56,21 @@ class Genome:
     mode: str
     counts: dict[str, Any]
     """The `records` read, the SNPs `used`, and the others by the reason they were `dropped`."""
+    population: str = ""
+    references: tuple[str, ...] = ()
+    """These two are the names that were asked for."""
     _scratch: Path
 
-    def of_individuals(self, names: Sequence[str]) -> Genome:
-        """These samples, in this order, and the SNPs that vary among them. Closes with `self`."""
+    def of_individuals(self, names: Sequence[str], *references: Sequence[str]) -> Genome:
+        """These samples, in this order, and the SNPs that vary among them. Closes with `self`.
+
+        Further lists are the samples of each reference. By default all of those are kept.
+        """
+        given = (one.samples.individuals for one in self.contigs[0].populations[1:])
+        lists = [names, *(references or ([one.name for one in sample] for sample in given))]
         folder = Path(tempfile.mkdtemp(dir=self._scratch))
         with Spool(folder / "contigs") as spool, Spool(folder / "called") as called_spool:
-            contigs = tuple(one.of_individuals(names, spool, called_spool) for one in self.contigs)
+            contigs = tuple(one.compared(lists, spool, called_spool) for one in self.contigs)
         used = sum(contig.snps for contig in contigs)
         dropped = Counter(self.counts["dropped"])
         dropped += Counter({REASONS[SiteFilter.INVARIANT]: self.counts["used"] - used})
@@ -82,17 +91,46 @@ def read_genome(
     `vcf` is a path or an object that any reader accepts, or a list of them. What has been read of
     a large file also stays in `keep_in`, for a later call to go on from.
     """
+    if options.population[1:]:
+        raise ShicError("Give one --population here. Commas pool several, as in A,B.")
+    with read_genomes(vcf, options, runtime, keep_in) as genomes:
+        yield next(genomes)
+
+
+@contextmanager
+def read_genomes(
+    vcf: object, options: ReadOptions, runtime: Runtime, keep_in: Path | None = None
+) -> Iterator[Iterator[Genome]]:
+    """As `read_genome`, for each of the options' populations in turn, from one reading."""
     with scratch_folder() as folder:
-        yield _read(vcf, options, runtime, folder, keep_in)
+        everyone, pools = _read(vcf, options, runtime, folder, keep_in)
+        yield (
+            _of_population(everyone, pools, str(name), options)
+            for name in options.population or [""]
+        )
+
+
+def _of_population(everyone: Genome, pools: Pools, name: str, options: ReadOptions) -> Genome:
+    references = tuple(str(one) for one in options.reference if one != name)
+    genome = everyone
+    if len(pools) > 1:
+        kept = {one.name for one in everyone.contigs[0].samples.individuals}
+        lists = (
+            [one.name for one in pools[key] if one.name in kept] for key in (name, *references)
+        )
+        genome = everyone.of_individuals(*lists)
+    return attrs.evolve(genome, population=name, references=references)
 
 
 def _read(
     data: object, options: ReadOptions, runtime: Runtime, folder: Path, keep_in: Path | None
-) -> Genome:
+) -> tuple[Genome, Pools]:
     region = None if options.region is None else Span.parse(options.region)
     dataset = Dataset(data, runtime, region.chrom if region else "")
-    stated = chosen_samples(dataset, options, runtime)
-    names = [one.name for one in stated]
+    pools = chosen_pools(dataset, options, runtime)
+    chosen = {one.name: (one, k) for k, pool in enumerate(pools.values()) for one in pool}
+    names = [name for name in dataset.names if name in chosen]
+    stated, numbers = zip(*(chosen[name] for name in names), strict=True)
     side_files = SideFiles(options, runtime)
     rules = CallRules(
         min_depth=options.min_depth,
@@ -115,7 +153,7 @@ def _read(
         evidence.update(piece.evidence)
     signs.check_calls(str(dataset), evidence, names, runtime)
     require_snps(str(dataset), counts, options.region)
-    mode = Mode(stated, contigs, options, runtime)
+    mode = Mode(stated, np.array(numbers), contigs, options, runtime)
     annotated = 2 * evidence["with_ancestral"] > counts[SiteFilter.PASS]
 
     with Spool(spent / "ancestors") as sequences:
@@ -147,7 +185,8 @@ def _read(
     own_mask = any(dataset.accessible(name) is not None for name in contigs)
     genome = _genome(str(dataset), folder, built, all_sites, options, runtime)
     declared = 0 if region else sum(dataset.lengths.values())
-    return attrs.evolve(genome, has_mask=genome.has_mask or own_mask, declared_bases=declared)
+    has_mask = genome.has_mask or own_mask
+    return attrs.evolve(genome, has_mask=has_mask, declared_bases=declared), pools
 
 
 def _with_own_annotation(annotation: Annotation, dataset: Dataset, chrom: str) -> Annotation:

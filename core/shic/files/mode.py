@@ -1,4 +1,4 @@
-"""A scan needs one phase for all of its samples."""
+"""A scan needs one phase for all samples of a population."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
 from shic.data.genotypes import Sample, Samples
 from shic.files.calls import Layout, Tally
@@ -20,16 +21,18 @@ FEW_UNPHASED_SAMPLES = 0.1
 
 
 class Mode:
-    """The phase that the whole file is read with, and the ploidies of each of its contigs."""
+    """The phase that each population is read with, and the ploidies of each of its contigs."""
 
     def __init__(
         self,
         stated: Sequence[Sample],
+        pools: NDArray[np.int64],
         contigs: Mapping[str, ContigCalls],
         options: ReadOptions,
         runtime: Runtime,
     ) -> None:
-        self._options, self._runtime = options, runtime
+        """`pools` numbers each sample's population."""
+        self._options, self._runtime, self._pools = options, runtime, pools
         self._layouts: dict[bytes, Layout] = {}
         if options.ploidy != "auto":
             ploidy = 2 if options.ploidy == "diploid" else 1
@@ -40,24 +43,30 @@ class Mode:
             raise ShicError(
                 "Diploid calls were asked for, and all are haploid. Leave out --ploidy."
             )
-        self._kept, self._phased = np.arange(len(stated)), False
+        self._is_kept, self._phased = np.ones(len(stated), bool), np.zeros(len(stated), bool)
         if options.ploidy not in ("auto", "diploid"):
             ploidies.pseudo_haploid[:] = options.ploidy == "pseudo-haploid"
             self._report_heterozygotes()
-        elif options.phase != "unphased" and not ploidies.pseudo_haploid.any():
-            self._phased = self._settle_phase()
+        elif options.phase != "unphased":
+            for members in np.unique(pools)[:, None] == pools:
+                if not ploidies.pseudo_haploid[members].any():
+                    self._phased[members] = self._settle_phase(members)
 
     def layout(self, chrom: str, tally: Tally) -> Layout:
         haploid = self._ploidies.haploid_on(chrom, tally)
         if haploid.tobytes() not in self._layouts:
-            everyone = self._ploidies.samples(haploid, np.full(len(haploid), self._phased))
-            samples = Samples(tuple(everyone[place] for place in self._kept.tolist()))
-            self._layouts[haploid.tobytes()] = Layout(samples, self._kept, len(everyone))
+            everyone = self._ploidies.samples(haploid, self._phased)
+            kept = np.flatnonzero(self._is_kept)
+            samples = Samples(tuple(everyone[place] for place in kept.tolist()))
+            self._layouts[haploid.tobytes()] = Layout(
+                samples, kept, len(everyone), self._pools[kept]
+            )
         return self._layouts[haploid.tobytes()]
 
-    def _settle_phase(self) -> bool:
-        """Whether the file is phased, leaving out the few samples that are not."""
-        heterozygous, unphased = self._ploidies.whole.heterozygous, self._ploidies.unphased
+    def _settle_phase(self, members: NDArray[np.bool_]) -> bool:
+        """Whether these samples are phased, leaving out the few that are not."""
+        heterozygous = self._ploidies.whole.heterozygous * members
+        unphased = self._ploidies.unphased * members
         if not unphased.any():
             return True
         outliers = 2 * unphased > heterozygous
@@ -74,7 +83,7 @@ class Mode:
         elif outlier_share > 0.5:
             raise ShicError(f"Phased data are needed, but {overall}. Phase them, or work unphased.")
         if outliers.any():
-            self._kept = np.flatnonzero(~outliers)
+            self._is_kept &= ~outliers
             names = self._ploidies.some_names(outliers)
             self._runtime.warn(
                 "unphased_samples",

@@ -1,13 +1,16 @@
 """The options for reading genotypes."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NewType
 
 import attrs
 
 from shic.files.spans import Span
 from shic.utils.errors import ShicError
-from shic.utils.options import option
+from shic.utils.options import option, parse_options
+
+Pool = NewType("Pool", str)
+"""A population's name, or several that commas join into one sample."""
 
 
 @attrs.frozen(kw_only=True)
@@ -15,8 +18,11 @@ class ReadOptions:
     samples: Path | None = option(
         None, help="A list of the samples to use, or a panel of samples and their populations."
     )
-    population: str | None = option(
-        None, help="A population of the panel or the file. Join several by commas to pool them."
+    population: tuple[Pool, ...] = option(
+        (), help="A population of the panel or the file. Join several by commas to pool them."
+    )
+    reference: tuple[Pool, ...] = option(
+        (), help="A population to compare it with. Repeat the option for several."
     )
     mask: tuple[Path, ...] = option(
         (), help="The accessible bases, as BED or FASTA. A base must pass every mask given."
@@ -55,6 +61,11 @@ class ReadOptions:
     )
 
     def __attrs_post_init__(self) -> None:
+        for key in ("population", "reference"):
+            pools = parse_options(getattr(self, key) or (), tuple[Pool, ...])
+            object.__setattr__(self, key, tuple(dict.fromkeys(pools)))
+        if self.reference and not self.population:
+            raise ShicError("--reference needs --population, which names the focal samples.")
         if self.ancestral is not None and self.outgroup:
             raise ShicError("Give either --ancestral or --outgroup, not both.")
         if len(self.outgroup) > 2:

@@ -105,7 +105,6 @@ class ContigBuilder:
         """Each SNP's filter, where a later line overrules an earlier, and the kept SNPs' bits."""
         alleles, called = layout.arrange(batch.calls)
         set_counts, called_counts = count_bits(alleles), count_bits(called)
-        chromosomes = layout.samples.chromosomes
         filters = np.full(len(batch.positions), SiteFilter.PASS, np.uint8)
         if self.polarised:
             from_fasta = annotation.ancestors is not None
@@ -115,7 +114,7 @@ class ContigBuilder:
             filters[ancestral == 0] = SiteFilter.NO_ANCESTRAL
             alleles[set_is_ancestral] ^= called[set_is_ancestral]
         filters[(set_counts == 0) | (set_counts == called_counts)] = SiteFilter.INVARIANT
-        filters[(chromosomes - called_counts) / chromosomes > self.max_missing] = SiteFilter.MISSING
+        filters[layout.missing_shares(called) > self.max_missing] = SiteFilter.MISSING
         filters[~annotation.accessible.contains(batch.positions)] = SiteFilter.MASKED
         used = filters == SiteFilter.PASS
         return filters, alleles[used], called[used]

@@ -32,6 +32,7 @@ def fitted_facts(tuned: Tuned, anchored: Anchored, scale: Scale) -> dict[str, An
         "reference_size": anchored.size,
         "spectrum_misfit": tuned.spectrum_misfit,
         "migrant_share": _migrant_share(tuned),
+        "references": tuned.match.family.fitted_neighbours(tuned.match.mean),
     }
 
 

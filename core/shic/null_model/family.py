@@ -14,6 +14,7 @@ from scipy.special import expit
 
 from shic.null_model.gene_flow import POPULATION, PULSE_TIMES, GeneFlow, demography_of
 from shic.null_model.history import History, rounded
+from shic.null_model.neighbours import Neighbour
 from shic.null_model.rates import Rates
 from shic.scenarios.demography import Demography
 from shic.scenarios.imperfections import Imperfections
@@ -24,7 +25,7 @@ Vector = NDArray[np.float64]
 
 _SIZE_KNOTS = np.log([0.003, 0.03, 0.2, 1.0])
 _SIZE_BOUNDS = 0.01, 200
-_LARGEST_PULSE = 0.8
+_LARGEST_PULSE, _LARGEST_EXCHANGE = 0.8, 0.5
 _USUAL_VARIATION = 0.1
 _HIGH_ERRORS = 1.3
 
@@ -58,6 +59,13 @@ _GENE_FLOW = {
     "isolation": (0, 0.7),
     "ghost_size": (-0.4, 0.7),
 }
+_NEIGHBOUR = {
+    "split": (0.1, 0.5),
+    "size": (0, 0.5),
+    "growth": (0, 0.7),
+    "inflow": (-3, 1.5),
+    "outflow": (-3, 1.5),
+}
 
 
 @attrs.frozen(kw_only=True, eq=False, slots=False)
@@ -71,6 +79,8 @@ class Family:
     """The constant number of diploids with the same diversity."""
     histories: tuple[History, ...]
     """From the spectrum, the best first. Empty if the user gave a demography."""
+    neighbours: tuple[Neighbour, ...] = ()
+    """A first guess for each reference, unless the user gave a demography."""
     has_map: bool
     has_gene_flow: bool = True
     varies_recombination: bool = True
@@ -92,6 +102,8 @@ class Family:
             found |= _PHASE
         if self.histories:
             found |= _SIZES | (_GENE_FLOW if self.has_gene_flow else {})
+        for number in range(len(self.neighbours)):
+            found |= {f"{name}_{number}": prior for name, prior in _NEIGHBOUR.items()}
         return found
 
     @property
@@ -145,7 +157,26 @@ class Family:
         bends = [values[f"size{k}"] for k in range(len(_SIZE_KNOTS))]
         logs = values["spectrum_weight"] * np.log(base.sizes) + np.interp(ages, _SIZE_KNOTS, bends)
         bent = History(base.times, np.clip(np.exp(logs), *_SIZE_BOUNDS))
-        return demography_of(bent, self.gene_flow(vector), size, metadata)
+        return demography_of(
+            bent, self.gene_flow(vector), size, metadata, self.fitted_neighbours(vector)
+        )
+
+    def fitted_neighbours(self, vector: Vector) -> list[Neighbour]:
+        values, found = self._values(vector), []
+        for number, first in enumerate(self.neighbours):
+            split, size, growth, inflow, outflow = (
+                values[f"{name}_{number}"] for name in _NEIGHBOUR
+            )
+            found.append(
+                Neighbour(
+                    split=first.split * math.exp(split),
+                    early_size=first.early_size * math.exp(size),
+                    late_size=first.late_size * math.exp(size + growth),
+                    inflow=_LARGEST_EXCHANGE * float(expit(inflow)),
+                    outflow=_LARGEST_EXCHANGE * float(expit(outflow)),
+                )
+            )
+        return found
 
     def gene_flow(self, vector: Vector) -> GeneFlow | None:
         values = self._values(vector)
@@ -168,4 +199,5 @@ class Family:
 def with_demographies(priors: Priors, fitted: tuple[Demography, ...]) -> Priors:
     """Sweeps are local, so migrants bring back the haplotypes that one removed."""
     favoured = (POPULATION,) if len(fitted[0].graph.demes) > 1 else ()
-    return attrs.evolve(priors, demography=fitted, selected_demes=favoured)
+    deme = POPULATION if priors.references else None
+    return attrs.evolve(priors, demography=fitted, deme=deme, selected_demes=favoured)

@@ -14,13 +14,14 @@ from shic.null_model.anchor import Anchor, Anchored
 from shic.null_model.assembly import Assembly
 from shic.null_model.family import with_demographies
 from shic.null_model.first_look import FirstLook, take_first_look
-from shic.null_model.gene_flow import demography_of
+from shic.null_model.gene_flow import POPULATION, demography_of, reference_demes
 from shic.null_model.history import History
 from shic.null_model.matching import Match
+from shic.null_model.neighbours import Neighbour, first_neighbours, reference_samples
 from shic.null_model.options import FitOptions
 from shic.null_model.sampler import WindowSampler
 from shic.null_model.sections import fit_sections
-from shic.null_model.selection import age_prior, strength_prior
+from shic.null_model.selection import age_prior, strength_prior, with_sweeps_in_references
 from shic.null_model.tuning import Tuner
 from shic.null_model.window import Scale, WindowChooser
 from shic.plugins.kinds import Simulator
@@ -69,7 +70,7 @@ def fit_simulations(
     Given `priors`, only the imperfections are fitted.
     """
     assembly = Assembly(contigs, genome.has_mask, options.min_accessible)
-    given = _given_priors(options) if priors is None else priors
+    given = _given_priors(options, genome) if priors is None else priors
     fits_history = priors is None and options.demography is None
     histories = _HISTORIES if fits_history else 1
     look = take_first_look(assembly, genome.polarised, options.inbreeding, histories, runtime)
@@ -80,15 +81,26 @@ def fit_simulations(
         missing_flanks=method.classifier.missing_flanks,
         prefers_human=not fits_history,
     )
+    neighbours: tuple[Neighbour, ...] = ()
+    if fits_history:
+        if genome.references:
+            neighbours = first_neighbours(look.windows, look.spectrum.histories[0])
+        closed = (
+            demography_of(one, None, NOMINAL_SIZE, {}, neighbours)
+            for one in look.spectrum.histories
+        )
+        given = attrs.evolve(
+            given, demography=tuple(closed), deme=POPULATION if neighbours else None
+        )
+    demes = reference_demes(len(neighbours)) or _reference_demes(options, genome, priors)
+    given = attrs.evolve(given, references=reference_samples(look.windows, demes) if demes else ())
     if priors is not None:
         return _with_priors(look, chooser, given)
-    if fits_history:
-        closed = (demography_of(one, None, NOMINAL_SIZE, {}) for one in look.spectrum.histories)
-        given = attrs.evolve(given, demography=tuple(closed))
     tuner = Tuner(
         look=look,
         priors=given,
         histories=look.spectrum.histories if fits_history else (),
+        neighbours=neighbours,
         size=NOMINAL_SIZE if fits_history else _history(given).pair_time / 2,
         chooser=chooser,
         anchor=Anchor(
@@ -106,14 +118,30 @@ def fit_simulations(
     return _with_tuning(tuner, options, runtime)
 
 
-def _given_priors(options: FitOptions) -> Priors:
+def _reference_demes(options: FitOptions, genome: Genome, priors: Priors | None) -> Sequence[str]:
+    """Those of a demography that the user gave."""
+    stated = [one.deme for one in priors.references] if priors else options.reference_deme
+    if stated and len(stated) != len(genome.references):
+        raise ShicError(
+            f"The simulations have {len(stated)} reference(s), and the scan has "
+            f"{len(genome.references)}. Give a deme for each --reference."
+        )
+    return stated or genome.references
+
+
+def _given_priors(options: FitOptions, genome: Genome) -> Priors:
     """The user's part of the priors, which is checked before any work."""
     names = "window", "selection_coefficient", "fixation_time", "start_frequency"
     given: dict[str, Any] = {"window": options.subwindows, "subwindows": options.subwindows}
     given |= {name: getattr(options, name) for name in names if getattr(options, name) is not None}
     if options.demography is not None:
-        given |= {"demography": (options.demography,), "deme": options.deme}
-    elif options.deme is not None:
+        named = genome.population if genome.population in options.demography.graph else None
+        deme = options.demography.sampled_deme(options.deme or named)
+        for other in _reference_demes(options, genome, None):
+            options.demography.sampled_deme(other)
+        given |= {"demography": (options.demography,), "deme": options.deme or named}
+        given |= {"selected_demes": (deme,)} if genome.references else {}
+    elif options.deme is not None or options.reference_deme:
         raise ShicError(
             "--deme names a deme of --demography, which was not given. To choose samples, use "
             "--samples and --population."
@@ -160,6 +188,7 @@ def _with_tuning(tuner: Tuner, options: FitOptions, runtime: Runtime) -> Fit:
         selection_coefficient=options.selection_coefficient or strength,
         fixation_time=options.fixation_time or age_prior(_history(priors)),
     )
+    priors = with_sweeps_in_references(priors, options.selection_coefficient is None)
     imperfections = _scanned_imperfections(look, tuner.chooser, tuned.sampler)
     priors, imperfections = anchored.rates.applied(priors, imperfections)
     # The fit sets deep valleys aside with the sweeps, so it cannot rule them out.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import attrs
@@ -10,6 +11,7 @@ from demes import Graph
 from numpy.typing import NDArray
 
 from shic.null_model.history import History, rounded
+from shic.null_model.neighbours import Neighbour
 from shic.scenarios.demography import Demography
 
 POPULATION, GHOST = "population", "ghost"
@@ -47,8 +49,16 @@ class GeneFlow:
         return float(total)
 
 
+def reference_demes(count: int) -> list[str]:
+    return [f"reference{number + 1}" for number in range(count)]
+
+
 def demography_of(
-    history: History, flow: GeneFlow | None, size: float, metadata: dict[str, Any]
+    history: History,
+    flow: GeneFlow | None,
+    size: float,
+    metadata: dict[str, Any],
+    neighbours: Sequence[Neighbour] = (),
 ) -> Demography:
     """With the diversity of a constant population of `size` diploids."""
     generations = 2 * size / (flow.pair_time(history) if flow else history.pair_time)
@@ -57,7 +67,7 @@ def demography_of(
         for time, one in zip(history.times[::-1], history.sizes[::-1], strict=True)
     ]
     demes: list[dict[str, Any]] = [{"name": POPULATION, "epochs": epochs}]
-    pulses = []
+    pulses: list[dict[str, Any]] = []
     if flow:
         times = [rounded(time * generations) for time in PULSE_TIMES]
         epoch = {"end_time": times[0], "start_size": rounded(flow.size * generations / 2)}
@@ -69,6 +79,10 @@ def demography_of(
             {"sources": [GHOST], "dest": POPULATION, "time": time, "proportions": [rounded(share)]}
             for time, share in zip(times[::-1], flow.shares[::-1], strict=True)
         ]
+    for name, neighbour in zip(reference_demes(len(neighbours)), neighbours, strict=True):
+        demes.append(neighbour.deme(name, POPULATION, generations))
+        pulses += neighbour.pulses(name, POPULATION, generations)
+    if len(demes) > 1:
         metadata = metadata | {"sweeps_ignore_pulses": True}
     graph = {"time_units": "generations", "metadata": metadata, "demes": demes, "pulses": pulses}
     return Demography("fitted", Graph.fromdict(graph))

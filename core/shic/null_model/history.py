@@ -36,6 +36,11 @@ class History:
         """The mean time to a pair's common ancestor."""
         return float(self.first_coalescence(np.array([2]))[0])
 
+    def before(self, time: float) -> History:
+        """The part that is older than `time`, which becomes its present."""
+        first = np.searchsorted(self.times, time, "right") - 1
+        return History(np.maximum(self.times[first:] - time, 0), self.sizes[first:])
+
     def first_coalescence(self, lineages: NDArray[np.int64]) -> NDArray[np.float64]:
         """The mean wait for the first coalescence among each number of lineages."""
         pairs = lineages * (lineages - 1) / 2

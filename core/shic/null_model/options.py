@@ -16,7 +16,13 @@ class FitOptions:
     demography: Demography | None = option(
         None, help="A built-in name or a Demes file. [default: fitted to the data]"
     )
-    deme: str | None = option(None, help="The deme sampled, if the demography has several.")
+    deme: str | None = option(
+        None,
+        help="The deme sampled, if the demography has several. [default: as --population]",
+    )
+    reference_deme: tuple[str, ...] = option(
+        (), help="The deme of each --reference in the demography. [default: the one of its name]"
+    )
     window: int | None = option(
         None,
         help="The whole window, in bases. [default: 1,100,000 with a demography or for human-like "

@@ -58,7 +58,7 @@ class Pilot:
 def neutral_window(
     priors: Priors, imperfections: Imperfections, simulator: Simulator, rng: np.random.Generator
 ) -> Genotypes:
-    drawn = imperfections.draw(rng)
+    drawn = imperfections.draw(rng, priors.references)
     scenario = drawn.scenario(priors.draw_neutral(rng))
     if reason := simulator.objection_to(scenario):
         raise ShicError(

@@ -17,6 +17,9 @@ _HIDDEN_RHO = 3
 _OLDEST = 0.1
 """A sweep's signal fades as lineages coalesce after it, and as mutations accumulate."""
 _ONGOING_SHARE = 0.33
+_SHARED_SHARE, _REFERENCE_SWEEP_SHARE = 0.3, 0.2
+_UNSWAMPED = 5
+"""A local sweep needs an s of this many times the rate of migration."""
 _LEAST_ONGOING_FREQUENCY, _MOST_FREQUENCY = 0.3, 0.99
 
 
@@ -50,6 +53,24 @@ def with_ongoing_sweeps(priors: Priors, share: float | None = None) -> Priors:
         priors,
         ongoing_share=_ONGOING_SHARE if share is None else share,
         final_frequency=Uniform(least, _MOST_FREQUENCY),
+    )
+
+
+def with_sweeps_in_references(priors: Priors, may_strengthen: bool) -> Priors:
+    """A classifier that never saw these would miss shared sweeps, and report a reference's own."""
+    if not priors.references:
+        return priors
+    strength, graph = priors.selection_coefficient, priors.demography[0].graph
+    arriving = (
+        sum(one.rate for one in graph.migrations if one.dest == deme.name) for deme in graph.demes
+    )
+    if may_strengthen and strength.low < (least := _UNSWAMPED * max(arriving)):
+        strength = LogUniform(least, max(strength.high, _LEAST_RANGE * least))
+    return attrs.evolve(
+        priors,
+        selection_coefficient=strength,
+        shared_share=_SHARED_SHARE,
+        reference_sweep_share=_REFERENCE_SWEEP_SHARE,
     )
 
 

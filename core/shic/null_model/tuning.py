@@ -13,6 +13,7 @@ from shic.null_model.family import Family
 from shic.null_model.first_look import FirstLook
 from shic.null_model.history import History
 from shic.null_model.matching import Match, Matcher
+from shic.null_model.neighbours import Neighbour
 from shic.null_model.pilot import Pilot
 from shic.null_model.rates import Rates
 from shic.null_model.sampler import WindowSampler
@@ -63,6 +64,7 @@ class Tuner:
     priors: Priors
     histories: tuple[History, ...]
     """Empty if the user gave a demography."""
+    neighbours: tuple[Neighbour, ...]
     size: float
     """The constant size with the diversity of the priors' demography."""
     chooser: WindowChooser
@@ -145,6 +147,7 @@ class Tuner:
             rates=rates,
             size=self.size,
             histories=self.histories,
+            neighbours=self.neighbours,
             has_map=chosen.assembly.map_rate is not None,
             has_gene_flow=False,
         )

@@ -122,6 +122,8 @@ class Statistic(Component):
     needs_ancestral: bool = False
     needs_map: bool = False
     """It is left out unless the data have a genetic map."""
+    references: int = 0
+    """The fewest reference populations that it needs. With fewer it is left out."""
     is_covariate: bool = False
     """It describes a window's setting, not its genotypes, so the null is not fitted to it."""
     unphased: str | None = None
@@ -195,6 +197,8 @@ class Training:
     subwindows: int
     seed: int
     jobs: int
+    has_references: bool = False
+    """Whether any of the features reads a reference population."""
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -208,7 +212,9 @@ class Classifier(Component):
     - `contrast(X, positive, negative)`, its own score for two lists of class indices;
     - `predict_parameters(X)`. Then `fit` also gets the keyword `truths`, which maps names such
       as 'position', 's' and 'age' to a value for each row. The prediction maps some of those
-      names to rows of (low, estimate, high), a 90% interval.
+      names to rows of (low, estimate, high), a 90% interval;
+    - `predict_shared(X)`, the chance that a sweep near the centre is in a reference too. It is
+      learnt from the truth 'shared'.
     """
 
     kind = "classifier"

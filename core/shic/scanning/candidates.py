@@ -12,6 +12,7 @@ from shic.scanning.windows import Calls
 from shic.training.calibration import Floats, q_values, selected_share
 
 _PLAINLY_NOT_NEUTRAL = 0.05
+_DECIDED = 0.8
 _LEVELS = 0.05, 0.5, 0.95
 
 
@@ -56,16 +57,27 @@ class Candidate:
     def raw_features(self) -> Floats:
         return self.calls.tiling.raw_features(np.array([self.peak])).astype(np.float64)
 
+    @property
+    def scope(self) -> str:
+        """Whether the sweep is in any of the references too."""
+        rows, odds = self._likely_rows()
+        raw = self.calls.tiling.raw_features(rows).astype(np.float64)
+        shared = np.average(self.calls.model.shared(raw), weights=odds)
+        return "shared" if shared >= _DECIDED else "local" if shared <= 1 - _DECIDED else "unclear"
+
+    def _likely_rows(self) -> tuple[NDArray[np.int64], Floats]:
+        """The subwindows that are about as likely as the peak to hold the sweep, and their odds."""
+        selected = self.calls.selected
+        rows = np.array([row for row in self.rows if selected[row] >= selected[self.peak] / 2])
+        return rows, selected[rows] / np.maximum(1 - selected[rows], np.finfo(float).eps)
+
     def estimates(self) -> Mapping[str, Floats]:
         """(low, estimate, high) for each parameter, in the simulations' units."""
-        model, tiling, selected = self.calls.model, self.calls.tiling, self.calls.selected
-        # A wide sweep has several subwindows that are about as likely to hold it.
-        rows = np.array([row for row in self.rows if selected[row] >= selected[self.peak] / 2])
+        model, tiling, (rows, odds) = self.calls.model, self.calls.tiling, self._likely_rows()
         by_row = dict(model.parameters(tiling.raw_features(rows).astype(np.float64)))
         if "position" in by_row:
             window_starts = tiling.starts[rows, None] - model.features.flank_length
             by_row["position"] = by_row["position"] + window_starts
-        odds = selected[rows] / np.maximum(1 - selected[rows], np.finfo(float).eps)
         found = {name: pooled_interval(one, odds) for name, one in by_row.items()}
         if "position" in found:
             found["position"] = np.rint(found["position"]).astype(np.int64)

@@ -84,7 +84,9 @@ def window_counts(
     }
 
 
-def candidates_table(candidates: Sequence[Candidate], genes: Genes | None) -> dict[str, list[Any]]:
+def candidates_table(
+    candidates: Sequence[Candidate], genes: Genes | None, has_references: bool
+) -> dict[str, list[Any]]:
     table: dict[str, list[Any]] = {
         "rank": list(range(1, len(candidates) + 1)),
         "chrom": [one.chrom for one in candidates],
@@ -95,6 +97,8 @@ def candidates_table(candidates: Sequence[Candidate], genes: Genes | None) -> di
         "p_value": [one.p_value for one in candidates],
         "q_value": [one.q_value for one in candidates],
     }
+    if has_references:
+        table["scope"] = [one.scope for one in candidates]
     flaggers, flags = {one.calls: Flagger(one.calls) for one in candidates}, []
     for row, candidate in enumerate(candidates):
         estimates = candidate.estimates()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import attrs
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 
 from shic.data.gaps import GapRule
 from shic.data.genetic_map import GeneticMap
-from shic.data.genotypes import Bits, Genotypes, Samples, count_bits, pack_bits
+from shic.data.genotypes import Bits, Genotypes, Samples, pack_bits
 from shic.data.intervals import Intervals
 from shic.scenarios.background_selection import Valleys
 from shic.scenarios.individuals import (
@@ -21,6 +22,7 @@ from shic.scenarios.individuals import (
     without_phase,
 )
 from shic.scenarios.rate_profiles import CELLS, draw_profile, log_normal
+from shic.scenarios.references import Reference
 from shic.scenarios.scenario import Scenario
 from shic.scenarios.templates import FULLY_ACCESSIBLE, Templates
 
@@ -29,7 +31,7 @@ if TYPE_CHECKING:
 
 _RECOMBINATION_SMOOTHNESS = 0.25
 _NO_TEMPLATES = Templates(window=1)
-_MUTATION, _RECOMBINATION, _CALLS, _VALLEYS = range(4)
+_MUTATION, _RECOMBINATION, _CALLS, _VALLEYS, _POLARITY = range(5)
 
 
 @attrs.frozen(slots=False)
@@ -38,6 +40,8 @@ class DrawnImperfections:
 
     imperfections: Imperfections
     seed: int
+    references: tuple[Reference, ...] = ()
+    """They are the scenario's last samples."""
 
     def scenario(self, scenario: Scenario) -> Scenario:
         """With effective recombination, and the peak mutation rate, which `genotypes` thins."""
@@ -47,9 +51,11 @@ class DrawnImperfections:
         if peak != 1:
             scenario = attrs.evolve(scenario, mutation_rate=scenario.mutation_rate * peak)
         if imperfections.pseudo_haploid:
-            unseen = imperfections.ploidies_of(scenario.chromosomes).count(1)
-            partners = attrs.evolve(scenario.samples[-1], chromosomes=unseen)
-            scenario = attrs.evolve(scenario, samples=(*scenario.samples, partners))
+            own = scenario.samples[: len(scenario.samples) - len(self.references)]
+            unseen = imperfections.ploidies_of(sum(one.chromosomes for one in own)).count(1)
+            partners = attrs.evolve(own[-1], chromosomes=unseen)
+            samples = (*own, partners, *scenario.samples[len(own) :])
+            scenario = attrs.evolve(scenario, samples=samples)
         recombination = scenario.recombination
         if (template := self._template_map(scenario.length)) is not None:
             recombination = template.scaled(recombination.mean_rate / self._templates.map_rate)
@@ -64,13 +70,46 @@ class DrawnImperfections:
     def genotypes(self, genotypes: Genotypes) -> Genotypes:
         """Takes a simulator's complete, phased, polarised genotypes, which start at base 0."""
         imperfections = self.imperfections
-        if imperfections.change_nothing:
+        if imperfections.change_nothing and not self.references:
             return genotypes
         rng = self._stream(_CALLS)
-        samples = self._samples(genotypes.samples)
         accessible = self._template_mask(genotypes.end)
-        seen = np.flatnonzero(self._seen(rng, genotypes, accessible))
-        positions, alleles = genotypes.positions[seen], genotypes.alleles.take(seen, axis=0)
+        seen = attrs.evolve(
+            genotypes.take(np.flatnonzero(self._seen(rng, genotypes, accessible))),
+            polarised=imperfections.polarised,
+            genetic_map=self._template_map(genotypes.end),
+        )
+        own, *others = _split(seen, self.references)
+        own = self._as_called(rng, own)
+        passes = self._passes_filter(rng, own.allele_counts(), own.called_counts())
+        kept = own.take(np.flatnonzero(passes))
+        accessible = self._without_gaps(accessible, kept.positions, genotypes.end)
+        if not others:
+            return attrs.evolve(kept, accessible=accessible)
+        called = [own] + [
+            DrawnImperfections(imperfections.of_reference(reference), self.seed)._as_called(
+                rng, one
+            )
+            for reference, one in zip(self.references, others, strict=True)
+        ]
+        rows = self._compared(rng, called, passes)
+        populations = tuple(attrs.evolve(one.take(rows), accessible=accessible) for one in called)
+        return attrs.evolve(kept, accessible=accessible, populations=populations)
+
+    def _compared(
+        self, rng: np.random.Generator, populations: list[Genotypes], passes: NDArray[np.bool_]
+    ) -> NDArray[np.int64]:
+        """The focal sample's SNPs, and those that are fixed in it and vary among all."""
+        counts = np.array([one.allele_counts() for one in populations])
+        totals = np.array([one.called_counts() for one in populations])
+        is_fixed = (counts[0] == 0) | (counts[0] == totals[0])
+        varies = self._passes_filter(rng, counts.sum(axis=0), totals.sum(axis=0))
+        return np.flatnonzero((passes | is_fixed & varies) & totals.all(axis=0))
+
+    def _as_called(self, rng: np.random.Generator, genotypes: Genotypes) -> Genotypes:
+        """What befalls the individuals of one population."""
+        imperfections, alleles = self.imperfections, genotypes.alleles
+        samples = self._samples(genotypes.samples)
         if imperfections.pseudo_haploid:
             from shic.scenarios.single_reads import pseudo_haploids
 
@@ -82,27 +121,19 @@ class DrawnImperfections:
             )
             alleles = made_homozygous(alleles, samples, inbred)
         if rate := imperfections.allele_errors:
-            alleles ^= random_bits(rng, alleles, np.arange(samples.chromosomes), rate)
+            alleles = alleles ^ random_bits(rng, alleles, np.arange(samples.chromosomes), rate)
         if imperfections.switch_errors and samples.phased:
             alleles = with_switch_errors(rng, alleles, samples, imperfections.switch_errors)
         if share := imperfections.mispolarised if imperfections.polarised else 0.5:
-            alleles = _swapped(alleles, samples, rng.random(len(alleles)) < share)
+            # All populations draw these alike.
+            swaps = self._stream(_POLARITY).random(len(alleles)) < share
+            alleles = _swapped(alleles, samples, swaps)
         if not samples.phased:
             alleles = without_phase(alleles, samples)
-        called = self._called(rng, samples, positions, genotypes.end)
+        called = self._called(rng, samples, genotypes.positions, genotypes.end)
         if called is not None:
-            alleles &= called
-        kept = np.flatnonzero(self._passes_filter(rng, alleles, called, samples))
-        return Genotypes(
-            end=genotypes.end,
-            positions=positions[kept],
-            alleles=alleles.take(kept, axis=0),
-            called=None if called is None else called.take(kept, axis=0),
-            samples=samples,
-            polarised=imperfections.polarised,
-            accessible=self._without_gaps(accessible, positions[kept], genotypes.end),
-            genetic_map=self._template_map(genotypes.end),
-        )
+            alleles = alleles & called
+        return attrs.evolve(genotypes, alleles=alleles, called=called, samples=samples)
 
     @property
     def _templates(self) -> Templates:
@@ -211,11 +242,9 @@ class DrawnImperfections:
         return draw_called(rng, samples, by_site.reshape(-1, len(samples)), kinds)
 
     def _passes_filter(
-        self, rng: np.random.Generator, alleles: Bits, called: Bits | None, samples: Samples
+        self, rng: np.random.Generator, counts: NDArray[np.int64], totals: NDArray[np.int64]
     ) -> NDArray[np.bool_]:
         imperfections = self.imperfections
-        totals = samples.chromosomes if called is None else count_bits(called)
-        counts = count_bits(alleles)
         minor = np.minimum(counts, totals - counts)
         passes = minor >= np.maximum(imperfections.min_frequency * totals - 1e-9, 1)
         if imperfections.rare_kept:
@@ -235,6 +264,15 @@ class DrawnImperfections:
         if not unread.total:
             return accessible
         return (Intervals.of(0, length) if accessible is None else accessible).without(unread)
+
+
+def _split(genotypes: Genotypes, references: tuple[Reference, ...]) -> list[Genotypes]:
+    """Takes haploids. Gives the focal sample, then each reference."""
+    if not references:
+        return [genotypes]
+    sizes = [one.chromosomes for one in references]
+    edges = np.cumsum([0, genotypes.chromosomes - sum(sizes), *sizes]).tolist()
+    return [genotypes.of_individuals(range(*span)) for span in pairwise(edges)]
 
 
 def _pieces(positions: NDArray[np.int64], edges: NDArray[np.int64]) -> NDArray[np.int64]:

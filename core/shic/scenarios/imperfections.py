@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 
 from shic.scenarios.drawn_imperfections import DrawnImperfections
+from shic.scenarios.references import Reference
 from shic.scenarios.templates import Templates
 from shic.utils.errors import ShicError
 from shic.utils.options import option, plain_settings
@@ -108,9 +109,24 @@ class Imperfections:
             return (1,) * chromosomes
         return (2,) * (chromosomes // 2) + (1,) * (chromosomes % 2)
 
-    def draw(self, rng: np.random.Generator) -> DrawnImperfections:
+    def of_reference(self, reference: Reference) -> Imperfections:
+        """Without the templates of the focal individuals."""
+        stated = {
+            name: getattr(reference, name) for name in ("phased", "missing_rate", "inbreeding")
+        }
+        return attrs.evolve(
+            self,
+            ploidies=reference.ploidies,
+            pseudo_haploid=False,
+            templates=None,
+            **{name: value for name, value in stated.items() if value is not None},
+        )
+
+    def draw(
+        self, rng: np.random.Generator, references: tuple[Reference, ...] = ()
+    ) -> DrawnImperfections:
         """What one replicate suffers. It always takes one number from `rng`."""
-        return DrawnImperfections(self, int(rng.integers(2**63)))
+        return DrawnImperfections(self, int(rng.integers(2**63)), references)
 
 
 _NONE = Imperfections()

@@ -10,6 +10,7 @@ import attrs
 from shic.scenarios.catalogue import catalogue_rates, is_catalogue_name
 from shic.scenarios.demography import Demography
 from shic.scenarios.distributions import Fixed, LogUniform, Prior, Uniform
+from shic.scenarios.references import Reference
 from shic.scenarios.scenario import SampleSet, Scenario
 from shic.utils import limits
 from shic.utils.errors import ShicError
@@ -83,6 +84,16 @@ class Priors:
     )
     deme: str | None = option(None, help="The deme sampled, if there are several.")
     selected_demes: tuple[str, ...] = option((), help="Where selection acts. Empty for all demes.")
+    references: tuple[Reference, ...] = option((), help="Other demes to sample, for comparison.")
+    shared_share: float = option(
+        0.0, help="The share of sweeps that are in a reference too.", at_least=0, at_most=1
+    )
+    reference_sweep_share: float = option(
+        0.0,
+        help="The share of neutral windows with a sweep in a reference alone.",
+        at_least=0,
+        at_most=1,
+    )
     mutation_rate: Prior = _prior(
         Fixed(1.2e-8), "It is per base per generation.", 1e-3, False, "mutation_rate"
     )
@@ -112,7 +123,8 @@ class Priors:
         if not self.demography:
             raise ShicError("The list of demographies is empty. Name at least one.")
         for demography in self.demography:
-            demography.sampled_deme(self.deme)
+            for deme in (self.deme, *(one.deme for one in self.references)):
+                demography.sampled_deme(deme)
 
     @property
     def subwindow_length(self) -> int:
@@ -126,7 +138,10 @@ class Priors:
         return Scenario(
             length=self.window,
             demography=demography.graph,
-            samples=(SampleSet(demography.sampled_deme(self.deme), self.chromosomes),),
+            samples=(
+                SampleSet(demography.sampled_deme(self.deme), self.chromosomes),
+                *(SampleSet(one.deme, one.chromosomes) for one in self.references),
+            ),
             mutation_rate=self.mutation_rate.draw(rng),
             recombination=GeneticMap.uniform(self.recombination_rate.draw(rng), self.window),
         )

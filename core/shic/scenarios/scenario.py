@@ -28,6 +28,16 @@ class SampleSet:
 
 
 @attrs.frozen(kw_only=True)
+class SharedSweep:
+    """Another deme in which the allele rises as it does in its own, whatever the gene flow."""
+
+    deme: str
+    delay: float = 0.0
+    own_origin: bool = False
+    """Whether the allele arose there by itself."""
+
+
+@attrs.frozen(kw_only=True)
 class Sweep:
     """Selection given by its parameters."""
 
@@ -42,6 +52,7 @@ class Sweep:
     """New copies of the allele per chromosome per generation."""
     demes: tuple[str, ...] = ()
     """Where the allele is favoured. Empty for every deme."""
+    shared_with: tuple[SharedSweep, ...] = ()
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -109,5 +120,8 @@ class Scenario:
                 "start_frequency": selection.start_frequency or 0.0,
                 "final_frequency": selection.final_frequency,
             }
+            if others := {one.deme for one in self.samples} - {self.samples[0].deme}:
+                swept = {*(selection.demes or others), *(one.deme for one in selection.shared_with)}
+                truths["shared"] = float(bool(others & swept))
         numbers = {name: one for name, one in self.settings.items() if isinstance(one, Real)}
         return {name: float(one) for name, one in numbers.items()} | truths

@@ -30,6 +30,7 @@ def check_statistic(statistic: Statistic, registry: Registry) -> None:
         stand_in = registry.find(Statistic, statistic.unphased)
         require(not stand_in.needs_phase, f"its stand-in '{stand_in.name}' needs phase too.")
     features, typical = _features(statistic), _window()
+    typical = _compared(typical, statistic)
     if statistic.needs_map:
         typical = attrs.evolve(typical, genetic_map=_UNEVEN_MAP)
     with case("on a typical window"):
@@ -44,7 +45,7 @@ def check_statistic(statistic: Statistic, registry: Registry) -> None:
         _require_same(_as_in_scan(features, typical), values, problem)
     for label, genotypes in _hard_windows(statistic):
         with case(label):
-            _features(statistic, genotypes.chromosomes).of_window(genotypes)
+            _measured(_features(statistic, genotypes.chromosomes), genotypes)
     if not statistic.needs_phase:
         _check_ignores_phase(features)
     if not statistic.needs_ancestral:
@@ -64,6 +65,15 @@ def _window(ploidies: tuple[int, ...] = (2,) * 20, snps: int = 600, seed: int = 
     return Genotypes.from_matrix(positions, ranks % chromosomes < counts, _WINDOW, samples)
 
 
+def _compared(genotypes: Genotypes, statistic: Statistic) -> Genotypes:
+    """With runs of its own individuals as any references that the statistic needs."""
+    if not statistic.references:
+        return genotypes
+    count = len(genotypes.samples)
+    runs = (range(k % count, count, 2) for k in range(statistic.references))
+    return attrs.evolve(genotypes, populations=(genotypes, *map(genotypes.of_individuals, runs)))
+
+
 def _damaged(genotypes: Genotypes, **imperfections: Any) -> Genotypes:
     ploidies = tuple(genotypes.samples.ploidies.tolist())
     settings = Imperfections(ploidies=ploidies, **imperfections)
@@ -73,7 +83,7 @@ def _damaged(genotypes: Genotypes, **imperfections: Any) -> Genotypes:
 
 def _features(statistic: Statistic, chromosomes: int = 40) -> FeatureSet:
     features = FeatureSet(statistics=(statistic,), window=_WINDOW, subwindows=_SUBWINDOWS)
-    neutral = (_window((1,) * chromosomes, seed=seed) for seed in range(1, 4))
+    neutral = (_compared(_window((1,) * chromosomes, seed=k), statistic) for k in range(1, 4))
     return features.with_backgrounds(map(features.region_of, neutral))
 
 
@@ -103,6 +113,7 @@ def _as_in_scan(features: FeatureSet, genotypes: Genotypes) -> Values:
         end=_FAR_ALONG + _WINDOW,
         positions=genotypes.positions + _FAR_ALONG,
     )
+    moved = _compared(attrs.evolve(moved, populations=()), features.statistics[0])
     starts = range(moved.start, moved.end, _SUBWINDOW)
     local = [features.of_subwindow(moved.between(start, start + _SUBWINDOW)) for start in starts]
     return features.assemble(np.array([local]), features.of_surroundings(moved)[None])[0]
@@ -135,8 +146,8 @@ def _check_ignores_phase(features: FeatureSet) -> None:
     shuffled = np.random.default_rng(2).permuted(pairs, axis=2).reshape(len(unphased), -1)
     with case("on unphased data"):
         _require_same(
-            features.of_window(attrs.evolve(unphased, alleles=pack_bits(shuffled))),
-            features.of_window(unphased),
+            _measured(features, attrs.evolve(unphased, alleles=pack_bits(shuffled))),
+            _measured(features, unphased),
             "its values depend on the order of an individual's alleles. Set `needs_phase`.",
         )
 
@@ -147,10 +158,14 @@ def _check_ignores_polarity(features: FeatureSet) -> None:
     flipped = attrs.evolve(unpolarised, alleles=pack_bits(unpolarised.matrix() ^ flips))
     with case("on unpolarised data"):
         _require_same(
-            features.of_window(flipped),
-            features.of_window(unpolarised),
+            _measured(features, flipped),
+            _measured(features, unpolarised),
             "its values depend on which allele is counted. Set `needs_ancestral`.",
         )
+
+
+def _measured(features: FeatureSet, genotypes: Genotypes) -> Values:
+    return features.of_window(_compared(genotypes, features.statistics[0]))
 
 
 def _require_same(found: Values, expected: Values, problem: str) -> None:

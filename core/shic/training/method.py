@@ -115,6 +115,10 @@ class Method:
         return (*self.statistics, encoding)
 
     @property
+    def reads_references(self) -> bool:
+        return any(one.references for one in self.statistics)
+
+    @property
     def needs_background(self) -> bool:
         return any(one.fit_background for one in self.statistics)
 
@@ -135,8 +139,13 @@ class Method:
         registry: Registry,
         tell: Callable[[str], None],
         has_map: bool = False,
+        references: int = 0,
     ) -> Method:
-        possible = (one for one in self.statistics if has_map or not one.needs_map)
+        possible = (
+            one
+            for one in self.statistics
+            if (has_map or not one.needs_map) and one.references <= references
+        )
         statistics = statistics_for_data(possible, phased, polarised, registry, tell)
         return attrs.evolve(self, statistics=statistics)
 

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from shic.features.feature_set import FeatureSet, Values
 from shic.plugins.kinds import Training
 from shic.scenarios.imperfections import Imperfections
+from shic.scenarios.references import Reference
 from shic.training.calibration import Calibration, Floats, evidence
 from shic.training.genome_calibration import GenomeCalibration
 from shic.training.method import Method
@@ -32,6 +33,7 @@ class Assumptions:
     polarised: bool
     snps_per_base: float | None
     """In a neutral replicate. None if the training files did not say."""
+    references: tuple[Reference, ...] = ()
     natural_units: bool = True
     """False if nothing fixed the scale of s and of generations."""
     reference_size: float = 0.0
@@ -130,6 +132,13 @@ class Model:
         with self.method.classifier.blamed():
             return self.estimator.predict_parameters(self.inputs(raw))
 
+    def shared(self, raw: Values) -> Floats:
+        """The chance that a sweep is in a reference too. NaN if the classifier cannot say."""
+        if not hasattr(self.estimator, "predict_shared"):
+            return np.full(len(raw), np.nan)
+        with self.method.classifier.blamed():
+            return np.asarray(self.estimator.predict_shared(self.inputs(raw)), np.float64)
+
     def contrast(self, raw: Values, positive: list[int], negative: list[int]) -> Floats | None:
         """The classifier's own score for two lists of classes, if it has one."""
         if not hasattr(self.estimator, "contrast"):
@@ -165,6 +174,7 @@ def training_context(method: Method, features: FeatureSet, seed: int, jobs: int)
         subwindows=features.subwindows,
         seed=seed % 2**32,
         jobs=jobs,
+        has_references=method.reads_references,
     )
 
 

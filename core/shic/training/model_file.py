@@ -161,6 +161,11 @@ def _probe_features(probe: Arrays, features: FeatureSet, assumptions: Assumption
         Samples.numbered(assumptions.ploidies, assumptions.phased),
         assumptions.polarised,
     )
+    if count := len(assumptions.references):
+        # The same chromosomes at other SNPs serve as references.
+        moved = (np.roll(genotypes.alleles, k, axis=0) for k in range(count + 1))
+        populations = tuple(attrs.evolve(genotypes, alleles=one) for one in moved)
+        genotypes = attrs.evolve(genotypes, populations=populations)
     return features.of_window(genotypes)
 
 

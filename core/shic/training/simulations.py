@@ -78,7 +78,8 @@ class Simulations:
         return drawn
 
     def drawn_imperfections(self, region_class: RegionClass, number: int) -> DrawnImperfections:
-        return self.imperfections.draw(self._generator(region_class, number, "damage"))
+        rng = self._generator(region_class, number, "damage")
+        return self.imperfections.draw(rng, self.priors.references)
 
     def simulate(
         self, region_class: RegionClass, number: int

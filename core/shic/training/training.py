@@ -205,6 +205,7 @@ def simulated_assumptions(method: Method, given: Simulations, data: Replicates) 
     return Assumptions.of(
         priors.chromosomes,
         imperfections,
+        references=priors.references if method.reads_references else (),
         snps_per_base=data.snps_per_base[method.typical_label()],
         provenance=(
             f"{np.bincount(data.labels).max():,} replicates of each class from the simulator "

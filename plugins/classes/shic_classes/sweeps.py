@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import attrs
 
 from shic import Prior, Priors, RegionClass, Scenario, ShicError, Sweep, option
+from shic_classes.scope import predates, with_scope
 
 if TYPE_CHECKING:
     import numpy as np
@@ -42,6 +43,7 @@ def draw_sweep(
         final_frequency=priors.final_frequency.draw(rng) if partial else 1.0,
         demes=priors.selected_demes,
     )
+    sweep = with_scope(rng, priors, scenario, sweep)
     if options is None:
         return scenario.with_selection(sweep)
     if options.recurrent_mutation_rate is not None:
@@ -82,6 +84,14 @@ def sweep_classes(
 
 
 def draw_neutral(rng: np.random.Generator, priors: Priors) -> Scenario:
+    """Neutral in the focal sample, whatever has happened in a reference."""
+    if priors.references and rng.random() < priors.reference_sweep_share:
+        deme = priors.references[rng.integers(len(priors.references))].deme
+        linked = priors.subwindows > 1 and rng.random() < 0.5
+        scenario = draw_sweep(rng, attrs.evolve(priors, selected_demes=(deme,)), linked, False)
+        assert isinstance(scenario.selection, Sweep)
+        if not predates(scenario, scenario.selection, scenario.samples[0].deme, deme):
+            return scenario
     return priors.draw_neutral(rng)
 
 

@@ -47,7 +47,9 @@ def _fault_in_sweep(graph: demes.Graph, sweep: Sweep) -> str | None:
         return "a sweep's final frequency must be above 0 and at most 1"
     if not 0 <= (sweep.start_frequency or 0) <= sweep.final_frequency:
         return "a sweep's start frequency must be from 0 to its final frequency"
-    return _unknown_deme(graph, sweep.demes)
+    if not all(0 <= one.delay < math.inf for one in sweep.shared_with):
+        return "a shared sweep's delay must be 0 or more"
+    return _unknown_deme(graph, (*sweep.demes, *(one.deme for one in sweep.shared_with)))
 
 
 def _unknown_deme(graph: demes.Graph, names: tuple[str, ...]) -> str | None:

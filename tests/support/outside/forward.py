@@ -28,11 +28,29 @@ initialize() {{
 _SWEEP = """
 {start}:{ticks} late() {{
     if (sim.countOfMutationsOfType(m1) == 0) {{
-        sample(p0.haplosomes, {origins}).addNewDrawnMutation(m1, {position});
+        sample({home}.haplosomes, {origins}).addNewDrawnMutation(m1, {position});
     }}
-    catn("frequency " + sim.cycle + " " + sum(sim.mutationFrequencies(p0)));
+    catn("frequency " + sim.cycle + " " + sum(sim.mutationFrequencies({home})));
 }}
 """
+_NEUTRAL_THERE = "mutationEffect(m1, {away}) {{ return 1.0; }}"
+_ARISES_THERE = """
+{start}:{ticks} late() {{
+    if (sum(sim.mutationFrequencies(p1)) == 0) {{
+        sample(p1.haplosomes, {origins}).addNewDrawnMutation(m1, {position});
+    }}
+}}
+"""
+_CARRIED_THERE = """
+{start}:{ticks} early() {{
+    if (sum(sim.mutationFrequencies(p0)) > 0.03 & sum(sim.mutationFrequencies(p1)) == 0) {{
+        p1.setMigrationRates(p0, max(0.01, {usual}));
+    }} else {{
+        p1.setMigrationRates(p0, {usual});
+    }}
+}}
+"""
+_THERE = '{ticks} late() {{ catn("there " + sum(sim.mutationFrequencies(p1))); }}'
 _COMPLETE = 0.99
 
 
@@ -46,8 +64,11 @@ class Sweep:
     frequency: float
 
 
-def swept(population, rates, rng, scale=10, ticks=300):
-    """Trees with a sweep that is complete or past 60%, and its true parameters."""
+def swept(population, rates, rng, scope, scale=10, ticks=300):
+    """Trees with a sweep that is complete or past 60%, and its true parameters.
+
+    With a reference, it is 'local', 'shared', or 'elsewhere': in the reference alone.
+    """
     while True:
         s = float(np.exp(rng.uniform(np.log(0.005), np.log(0.05))))
         one, two = (1 + s) ** scale - 1, (1 + 2 * s) ** scale - 1
@@ -56,16 +77,32 @@ def swept(population, rates, rng, scale=10, ticks=300):
         duration = 2 * np.log(2e4 * s) / s
         start = ticks - (duration + rng.uniform(-0.4 * duration, 1000)) / scale
         position = int(rates.sequence_length * rng.uniform(0.3, 0.7))
-        event = _SWEEP.format(
-            start=max(int(start), 2), ticks=ticks, origins=origins, position=position
+        event = _selection(population, scope, rng).format(
+            start=max(int(start), 2),
+            ticks=ticks,
+            origins=origins,
+            position=position,
+            home="p1" if scope == "elsewhere" else "p0",
+            away="p0" if scope == "elsewhere" else "p1",
+            usual=scale * max([one.rate for one in population.graph.migrations], default=0),
         )
         effect = {"dominance": one / two, "effects": f'"f", {two}', "converts": "F"}
         trees, log = _run(population, rates, rng, scale, ticks, event, stacking="f", **effect)
         lines = [line.split()[1:] for line in log.splitlines() if line.startswith("frequency")]
         when, frequencies = np.array(lines, float).T
-        if frequencies[-1] >= 0.6:
+        there = [float(line.split()[1]) for line in log.splitlines() if line.startswith("there")]
+        if min([frequencies[-1], *there]) >= 0.6:
             age = (ticks - when[frequencies >= _COMPLETE].min(initial=ticks)) * scale
             return trees, Sweep(position, s, origins, float(age), float(frequencies[-1]))
+
+
+def _selection(population, scope, rng):
+    """A shared allele is carried across by migrants, or arises twice."""
+    if not population.reference:
+        return _SWEEP
+    if scope != "shared":
+        return _SWEEP + _NEUTRAL_THERE
+    return _SWEEP + (_CARRIED_THERE if rng.random() < 0.7 else _ARISES_THERE) + _THERE
 
 
 def selfed(population, rates, rng):
@@ -143,8 +180,10 @@ def _demography(graph, scale, ticks):
 
 
 def _recapitated(trees, population, demography, rates, scale, rng):
-    alive = [one.nodes for one in trees.individuals() if one.population == 0 and one.time == 0]
-    sample = rng.choice(alive, population.samples[FOCAL], replace=False).ravel()
+    sample = []
+    for deme, count in enumerate([population.samples[FOCAL], population.reference]):
+        alive = [x.nodes for x in trees.individuals() if x.population == deme and x.time == 0]
+        sample += [*rng.choice(alive, count, replace=False).ravel()] if count else []
     recent = trees.simplify(sample, keep_input_roots=True, filter_populations=False).tables
     tables = tskit.TableCollection(trees.sequence_length)
     tables.time_units = "generations"

@@ -11,6 +11,7 @@ import msprime
 import numpy as np
 
 from support.outside import forward
+from support.outside.populations import FOCAL, OTHER
 
 FOLDER = Path(os.environ.get("SHIC_GENOMES", Path(tempfile.gettempdir(), "shic-genomes")))
 NEUTRAL_LENGTH, SWEPT_LENGTH = 5_000_000, 3_000_000
@@ -44,15 +45,18 @@ class Contig:
         )
 
 
-def contig(name, population, number, swept=False):
-    label = f"{'swept' if swept else 'neutral'}{number}"
+def contig(name, population, number, swept=False, scope="local"):
+    kind = "neutral" if not swept else "swept" if scope == "local" else scope
+    label = f"{kind}{number}"
     path = FOLDER / name / f"{label}.npz"
     if not path.exists():
-        rng = np.random.default_rng([zlib.crc32(name.encode()), number, swept])
+        rng = np.random.default_rng(
+            [zlib.crc32(name.encode()), number, swept, *[len(scope)] * (scope != "local")]
+        )
         length = SWEPT_LENGTH if swept else NEUTRAL_LENGTH
         path.parent.mkdir(parents=True, exist_ok=True)
         partial = path.with_suffix(f".{os.getpid()}.npz")
-        np.savez_compressed(partial, **_simulate(population, swept, length, rng))
+        np.savez_compressed(partial, **_simulate(population, swept and scope, length, rng))
         partial.rename(path)
     with np.load(path) as stored:
         return _contig(label, dict(stored))
@@ -78,7 +82,7 @@ def _wandering(rng, cells, reach):
     return field
 
 
-def _simulate(population, swept, length, rng):
+def _simulate(population, scope, length, rng):
     cells = length // _CELL
     # About as uneven as the human map: broad domains, and hot spots within them.
     logs = 0.5 * _wandering(rng, cells, 1e6) + 0.5 * _wandering(rng, cells, 1e5)
@@ -86,8 +90,8 @@ def _simulate(population, swept, length, rng):
     rates *= 0.15 + 0.85 * rng.gamma(0.2, 5, cells)
     rate_map = msprime.RateMap(position=np.arange(cells + 1) * _CELL, rate=rates)
     constrained, sweep = np.zeros(cells), None
-    if swept:
-        trees, sweep = forward.swept(population, rate_map, rng)
+    if scope:
+        trees, sweep = forward.swept(population, rate_map, rng, scope)
     elif population.selfing:
         trees = forward.selfed(population, rate_map, rng)
     elif population.constrained:
@@ -96,7 +100,7 @@ def _simulate(population, swept, length, rng):
         trees = forward.constrained(population, rate_map, exons, rng)
     else:
         trees = msprime.sim_ancestry(
-            population.samples,
+            population.samples | ({OTHER: population.reference} if population.reference else {}),
             demography=msprime.Demography.from_demes(population.graph),
             recombination_rate=rate_map,
             random_seed=rng.integers(1, 2**31),
@@ -129,15 +133,20 @@ def write_files(folder, population, contigs):
         stream.write("\n".join([*header, ""]).encode())
         for one in contigs:
             stream.writelines(_records(one, population))
+    keywords = {}
+    if population.reference:
+        labels = [FOCAL] * (individuals - population.reference) + [OTHER] * population.reference
+        (folder / "panel.tsv").write_text("".join(f"s{k}\t{one}\n" for k, one in enumerate(labels)))
+        keywords = {"samples": folder / "panel.tsv", "population": FOCAL, "reference": OTHER}
     if not population.gives_map:
-        return {}
+        return keywords
     lines = [
         f"{one.name}\t.\t{centimorgans:.8f}\t{cell * _CELL + 1}\n"
         for one in contigs
         for cell, centimorgans in enumerate(np.append(0, one.rates.cumsum()) * _CELL * 100)
     ]
     (folder / "genome.map").write_text("".join(lines))
-    return {"map": folder / "genome.map"}
+    return keywords | {"map": folder / "genome.map"}
 
 
 def _records(contig, population):

@@ -4,7 +4,7 @@ import attrs
 import demes
 import numpy as np
 
-FOCAL = "focal"
+FOCAL, OTHER = "focal", "other"
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -22,6 +22,8 @@ class Population:
     allele_errors: float = 0.0
     switch_errors: float = 0.0
     missing: float = 0.0
+    reference: int = 0
+    """Diploids of the deme `OTHER`, which follow the focal ones."""
 
 
 def _graph(epochs, others=(), migrations=(), pulses=()):
@@ -42,11 +44,11 @@ def _graph(epochs, others=(), migrations=(), pulses=()):
 
 
 def migration(epochs, split, size, rate):
-    return _graph(epochs, [("other", split, size)], [([FOCAL, "other"], rate)])
+    return _graph(epochs, [(OTHER, split, size)], [([FOCAL, OTHER], rate)])
 
 
 def pulse(epochs, split, size, time, share):
-    return _graph(epochs, [("other", split, size)], pulses=[("other", time, share)])
+    return _graph(epochs, [(OTHER, split, size)], pulses=[(OTHER, time, share)])
 
 
 def islands(count, size, migrants, split=60_000):
@@ -167,4 +169,35 @@ def with_sweeps():
         "swept-recent-pulse": Population(
             graph=pulse([(0, 9000)], 18_000, 3000, 100, 0.03), gives_map=True
         ),
+    }
+
+
+def pair(epochs, split, size, rate=0.0, reference=25, **others):
+    graph = migration(epochs, split, size, rate) if rate else _graph(epochs, [(OTHER, split, size)])
+    return Population(graph=graph, reference=reference, **others)
+
+
+def pairs_with_sweeps():
+    """Both demes last through the forward part of a simulation. The first guided the method."""
+    crowded = [(3600, 11_000), (1200, 2500), (0, 2500, 14_000)]
+    return {
+        "d-pair": pair(crowded, 3600, 12_000, 4e-5),
+        "pair-equal": pair([(0, 8000)], 3100, 8000, 2e-5, gives_map=True),
+        "pair-flow": pair([(5000, 12_000), (0, 6000)], 12_000, 9000, 1.2e-4, 12, phased=False),
+        "pair-founders": pair(
+            [(3200, 13_000), (2600, 1500), (0, 9000)], 3200, 13_000, reference=8, polarised=False
+        ),
+    }
+
+
+def neutral_pairs():
+    """From barely split to an F_ST of a half."""
+    return {
+        "pair-barely-split": pair([(900, 9000), (0, 14_000)], 80, 5000),
+        "pair-young": pair([(0, 9000)], 700, 3000, 2e-4, 5, phased=False, gives_map=True),
+        "pair-pulse": Population(
+            graph=pulse([(2000, 9000), (0, 5000)], 7000, 11_000, 300, 0.12), reference=15
+        ),
+        "pair-islands": pair([(0, 5000)], 60_000, 4000, 4e-5, 40, missing=0.05, phased=False),
+        "pair-far-apart": pair([(0, 7000)], 13_000, 5000, reference=10, polarised=False),
     }

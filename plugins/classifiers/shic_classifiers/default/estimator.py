@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self, TypeVar
 
+import attrs
 import joblib
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
 from shic import Training, seeded_generator
@@ -37,17 +39,23 @@ class Ensemble:
         self.training, self.options = training, options
         self.classes_ = np.arange(len(training.classes))
         self._layout = Layout(training.features, training.subwindows)
-        outputs = posterior.output_count(training.classes)
+        outputs = posterior.output_count(training.classes, training.has_references)
         self._network = Network(self._layout.channels + 1, self._layout.places, outputs)
 
     def fit(self, X: Floats, y: Indices, truths: Mapping[str, Array] | None = None) -> Self:
         rng = seeded_generator(self.training.seed, "examples")
         layout, y = self._layout, np.asarray(y)
-        bins = self._bin_truths(truths or {}, len(X), rng)
+        # A neutral replicate may hold a sweep in a reference.
+        is_neutral = np.array([one.is_neutral for one in self.training.classes])[y]
+        truths = {name: np.where(is_neutral, np.nan, one) for name, one in (truths or {}).items()}
+        bins = self._bin_truths(truths, len(X), rng)
         sample = X[rng.permutation(len(X))[:_ROWS_FOR_SCALES]]
         with threadpool_limits(1, "blas"):
             self._scale = layout.fit_scale(sample)
             examples = self._examples(X, y, bins)
+            if self.training.has_references and "shared" in truths:
+                shared = np.nan_to_num(truths["shared"], nan=-1).astype(np.int64)
+                examples = attrs.evolve(examples, shared=shared)
             classes, offsets = self.training.classes, layout.subwindow_offsets
             priors = posterior.place_priors(classes, offsets, y, examples.places)
             self._use(priors, fit_whitening(*layout.inputs(sample, self._scale)))
@@ -76,6 +84,18 @@ class Ensemble:
             )
             if edges[0] < edges[-1]
         }
+
+    def predict_shared(self, X: Floats) -> NDArray[np.float64]:
+        """Given that there is a sweep near the centre."""
+
+        def of_batch(rows: slice) -> Array:
+            log_likelihoods, outputs = self._evaluate(X[rows], self._members)
+            of_places = _places(self._log_steps(log_likelihoods))
+            return (of_places * expit(outputs[len(self.classes_)])).sum(axis=1)
+
+        if not self.training.has_references:
+            return np.full(len(X), np.nan)
+        return np.concatenate(self._in_threads(of_batch, _batches(len(X))))
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         weights = {name: np.array([one[name] for one in self._members]) for name in self._shapes}
@@ -158,7 +178,9 @@ class Ensemble:
             rng = seeded_generator(self.training.seed, "network", number)
             weights, passes, pace = self._design.initial_weights(rng), self.options.passes, 1.0
             if self.options.pretrained and (
-                shipped := pretrained.adapted(weights, number, self._layout.names, classes)
+                shipped := pretrained.adapted(
+                    weights, number, self._layout.names, classes, self.training.has_references
+                )
             ):
                 # Few replicates can teach little that the shipped weights lack, and add noise.
                 weights, pace = shipped, min(len(order) / _REPLICATES_AT_FULL_PACE, 1)
@@ -198,21 +220,27 @@ class Ensemble:
 
         def of_batch(rows: slice) -> list[Array]:
             log_likelihoods, outputs = self._evaluate(X[rows], members)
-            joint = posterior.refined(log_likelihoods) + self._sweep_priors[:, None]
-            of_steps = log_sum_exp(joint, 0)
-            of_places = softmax(of_steps, 1).reshape(len(of_steps), -1, posterior.STEPS).sum(2)
+            of_steps = self._log_steps(log_likelihoods)
             given_place = softmax(posterior.parameter_logits(outputs), 3)
-            return [of_steps, *np.log(np.einsum("rp,rpkb->krb", of_places, given_place))]
+            return [of_steps, *np.log(np.einsum("rp,rpkb->krb", _places(of_steps), given_place))]
 
         empty = [np.empty((0, bins)) for bins in self._bin_counts]
         found = self._in_threads(of_batch, _batches(len(X)))
         return [np.concatenate(parts) for parts in zip(empty, *found, strict=True)]
+
+    def _log_steps(self, log_likelihoods: Array) -> Array:
+        """[row, step]: the log mass of a sweep's position."""
+        return log_sum_exp(posterior.refined(log_likelihoods) + self._sweep_priors[:, None], 0)
 
     def _in_threads(self, function: Callable[[Item], Any], items: Sequence[Item]) -> list[Any]:
         """BLAS keeps to one thread, so that no result depends on the number of jobs."""
         threads = max(min(self.training.jobs, len(items)), 1)
         with threadpool_limits(1, "blas"):
             return joblib.Parallel(threads, "threading")(map(joblib.delayed(function), items))
+
+
+def _places(log_steps: Array) -> Array:
+    return softmax(log_steps, 1).reshape(len(log_steps), -1, posterior.STEPS).sum(2)
 
 
 def _batches(rows: int) -> list[slice]:

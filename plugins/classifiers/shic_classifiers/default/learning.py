@@ -5,6 +5,7 @@ from __future__ import annotations
 import attrs
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit
 
 from shic_classifiers.default.layout import Floats
 from shic_classifiers.default.network import Network, Pass, Weights
@@ -18,7 +19,7 @@ SIDES = 3
 """Left of the central subwindow, inside it, and right of it."""
 
 _BATCH = 32
-_PARAMETER_WEIGHT = 0.3
+_PARAMETER_WEIGHT, _SHARED_WEIGHT = 0.3, 0.7
 _WITH_LOST_FLANKS = 0.2
 _MOST_LOST_PLACES = 0.1
 _DISGUISED_SHARE = 0.25
@@ -39,6 +40,8 @@ class Examples:
     """The selected place, or -1 if it is unknown."""
     bins: Indices
     """[row, parameter], or -1 if it is unknown."""
+    shared: Indices = attrs.Factory(lambda self: np.full(len(self.labels), -1), takes_self=True)
+    """1 if the sweep is in a reference too, 0 if not, and -1 if that is unknown."""
 
     def take(self, rows: Indices) -> Examples:
         return Examples(*(values[rows] for values in attrs.astuple(self, recurse=False)))
@@ -129,6 +132,9 @@ def loss_gradients(design: Design, weights: Weights, batch: Examples) -> Weights
     rows = np.arange(len(batch.labels))
     of_coefficients = _parameter_errors(done.outputs[:, rows, batch.places], batch)
     of_outputs[-len(of_coefficients) :, rows, batch.places] = of_coefficients
+    if len(known := np.flatnonzero((batch.shared >= 0) & (batch.places >= 0))):
+        at = len(design.priors), known, batch.places[known]
+        of_outputs[at] = _SHARED_WEIGHT * (expit(done.outputs[at]) - batch.shared[known])
     of_sides = of_logits.sum(axis=1) @ np.eye(SIDES, dtype=np.float32)[design.sides]
     gradients = design.network.gradients(weights, done, of_outputs / np.float32(len(rows)))
     return gradients | {"side_bias": of_sides / len(rows)}

@@ -38,8 +38,9 @@ def log_sum_exp(logits: Array, axis: int) -> Array:
     return np.log(np.exp(logits - largest).sum(axis)) + largest.squeeze(axis)
 
 
-def output_count(classes: Sequence[RegionClass]) -> int:
-    return len(classes) + len(PARAMETERS) * DEGREE
+def output_count(classes: Sequence[RegionClass], has_references: bool = False) -> int:
+    """With references, the classes are followed by the log odds that a sweep is shared."""
+    return len(classes) + has_references + len(PARAMETERS) * DEGREE
 
 
 def place_priors(

@@ -9,23 +9,37 @@ import numpy as np
 
 from shic_classifiers.default.network import Weights
 
-_FILE = Path(__file__).with_name("pretrained.npz")
+_FILES = {
+    False: Path(__file__).with_name("pretrained.npz"),
+    True: Path(__file__).with_name("pretrained_references.npz"),
+}
 _OF_CLASSES = "out", "out_bias", "side_bias"
 
 
-def save(members: Sequence[Weights], channels: Sequence[str], classes: Sequence[str]) -> None:
+def save(
+    members: Sequence[Weights],
+    channels: Sequence[str],
+    classes: Sequence[str],
+    has_references: bool,
+) -> None:
     stacks = {name: np.array([one[name] for one in members], np.float16) for name in members[0]}
-    np.savez_compressed(_FILE, allow_pickle=False, channels=channels, classes=classes, **stacks)
+    np.savez_compressed(
+        _FILES[has_references], allow_pickle=False, channels=channels, classes=classes, **stacks
+    )
 
 
 def adapted(
-    fresh: Weights, member: int, channels: Sequence[str], classes: Sequence[str]
+    fresh: Weights,
+    member: int,
+    channels: Sequence[str],
+    classes: Sequence[str],
+    has_references: bool,
 ) -> Weights | None:
     """`fresh`, with shipped values for the channels and classes that both have by name.
 
     None if the window has so many more or fewer places that the networks differ in shape.
     """
-    with np.load(_FILE) as file:
+    with np.load(_FILES[has_references]) as file:
         known_channels, known_classes = file["channels"].tolist(), file["classes"].tolist()
         shipped = {name: file[name][member % len(file[name])].astype(np.float32) for name in fresh}
     if shipped["up0"].shape != fresh["up0"].shape:

@@ -3,9 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from shic import Scenario, ShicError, Sweep, Trajectory, unknown_name
-from shic_simulators.history import Floats, deme_numbers, history_of
+from shic import Scenario, SharedSweep, ShicError, Sweep, Trajectory, unknown_name
+from shic_simulators.history import Floats, ancestral_line, deme_numbers, history_of
 from shic_simulators.trajectories.backward import Rise, trace_back
 from shic_simulators.trajectories.favoured import favoured_in
 from shic_simulators.trajectories.forward import Spread, drift_forward, sweep_forward
@@ -24,7 +25,10 @@ def draw_path(scenario: Scenario, rng: np.random.Generator) -> Path:
     if selection is None:
         return Path(np.empty(0), np.empty((0, len(numbers))))
     if isinstance(selection, Sweep):
-        return _sweep_path(scenario, selection, rng)
+        path = _sweep_path(scenario, selection, rng)
+        for shared in selection.shared_with:
+            path = _repeated(path, scenario, favoured_in(scenario, selection).line, shared)
+        return path
     return _checked_path(selection.sampler(rng, scenario), numbers)
 
 
@@ -48,6 +52,26 @@ def _sweep_path(scenario: Scenario, sweep: Sweep, rng: np.random.Generator) -> P
     if rows[-1, 0] == 0 and len(rows) > 1:
         rows[-1, 0] = rows[-2, 0] * 1e-9
     return Path(rows[::-1, 0], rows[::-1, 1:])
+
+
+def _repeated(path: Path, scenario: Scenario, line: NDArray[np.int64], shared: SharedSweep) -> Path:
+    """With the frequencies along `line` in another deme too, for as long as that is apart."""
+    history = history_of(scenario.demography)
+    ends = np.union1d(np.append(path.ends, history.ends), path.ends - shared.delay)
+    ends = ends[(ends > 0) & (ends <= path.ends[-1])]
+    ages = ends - np.diff(ends, prepend=0) / 2
+    known = np.vstack([path.frequencies, np.zeros(path.frequencies.shape[1])])
+    frequencies, earlier = known[path.ends.searchsorted(ages)], ages + shared.delay
+    copied = known[path.ends.searchsorted(earlier), line[history.ends.searchsorted(earlier)]]
+    steps = history.ends.searchsorted(ages)
+    demes = ancestral_line(scenario.demography, shared.deme)[steps]
+    if shared.own_origin:
+        copied[-1] = 0
+    else:  # One copy waits until the allele's origin, where all carriers meet.
+        copied = np.where(earlier > path.ends[-1], 1 / history.copies[steps, demes], copied)
+    apart = np.flatnonzero(demes != line[steps])
+    frequencies[apart, demes[apart]] = copied[apart]
+    return Path(ends, frequencies)
 
 
 def _spread(scenario: Scenario, sweep: Sweep) -> Spread:

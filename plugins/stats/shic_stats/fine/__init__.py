@@ -5,10 +5,11 @@ from functools import partial
 from shic import Statistic
 from shic_stats.calls import of_chromosomes, of_individuals
 from shic_stats.citations import DIPLOSHIC, SFSELECT, SHIC
-from shic_stats.fine import haplotypes, sharing, spectrum
+from shic_stats.fine import contrast, haplotypes, sharing, spectrum
 from shic_stats.fine.slices import SLICES, accessible_share, recombination_rate, sliced
 
 _STRUCTURE = (*haplotypes.GROUP_VALUES, *haplotypes.DISTANCE_VALUES)
+_HUDSON = "Hudson, Slatkin & Maddison (1992) Genetics 132:583"
 
 STATISTICS = (
     Statistic(
@@ -82,5 +83,33 @@ STATISTICS = (
         compute=partial(sharing.closest_pairs, calls_of=of_individuals),
         values=tuple(f"diplo_{name}" for name in sharing.VALUES),
         needs_flanks=True,
+    ),
+    Statistic(
+        name="fineContrast",
+        description="The reference's diversity, and differences in frequency, in each slice",
+        citation=_HUDSON,
+        compute=contrast.contrast,
+        values=sliced(contrast.VALUES),
+        slices=SLICES,
+        references=1,
+    ),
+    Statistic(
+        name="fineDerivedContrast",
+        description="Derived alleles that are commoner in the focal population, in each slice",
+        citation=_HUDSON,
+        compute=contrast.derived_contrast,
+        values=sliced(contrast.DERIVED_VALUES),
+        slices=SLICES,
+        needs_ancestral=True,
+        references=1,
+    ),
+    Statistic(
+        name="longReference",
+        description="longDiplotypes in the reference",
+        citation=DIPLOSHIC,
+        compute=contrast.reference_sharing,
+        values=tuple(f"reference_{name}" for name in sharing.VALUES),
+        needs_flanks=True,
+        references=1,
     ),
 )
