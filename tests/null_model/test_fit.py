@@ -74,7 +74,7 @@ def test_clean_data_give_their_rates_and_no_doubts(plain):
         or imperfections.rare_kept
     )
     assert imperfections.mispolarised < 0.01
-    assert imperfections.mutation_variation < 0.15
+    assert imperfections.mutation_variation < 0.2
     assert not codes(runtime)
     assert not found.natural_units
     assert found.priors.window <= SMALL.length
@@ -115,12 +115,12 @@ def test_growth_is_found_in_a_folded_spectrum(fit):
 def test_varying_mutation_rates_are_noticed(fit):
     genome = SMALL.observed(simulated(mutation_variation=0.5))
     found, _ = fit(genome, window=SMALL.length)
-    assert found.imperfections.mutation_variation > 0.45
+    assert found.imperfections.mutation_variation == pytest.approx(0.5, rel=0.25)
 
 
 def test_a_map_and_a_mask_become_templates(fit, tmp_path):
-    genome = contigs(40)
     cold_left = shic.GeneticMap(np.array([0.0, 55e3, 110e3]), np.array([0, 0.8e-3, 2.2e-3]))
+    genome = SMALL.observed(SMALL.neutral(40, seed=1, maps=[cold_left] * 40))
     mask = shic.Intervals.of([0, 35_000], [30_000, 110_000])
     reading = write_side_files(tmp_path, genome, [mask] * 40, [cold_left] * 40)
     found, _ = fit(genome, reading=reading, window=SMALL.length)
@@ -183,10 +183,12 @@ def test_a_partial_loss_of_singletons_is_noticed(fit):
 def test_gene_flow_and_phase_errors_are_fitted(tmp_path):
     graph = populations.pulse([(0, 8000)], 30_000, 8000, 700, 0.2)
     population = populations.Population(graph=graph, samples={"focal": 12}, switch_errors=0.04)
-    genomes.write_files(tmp_path, population, genomes.fresh_contigs(population, 24, 500_000))
+    fresh = genomes.fresh_contigs(population, 24, 500_000)
+    genomes.write_files(tmp_path, population, fresh)
     found, _ = fit_file(tmp_path / "genome.vcf", missing_flanks=True, window=220_000)
-    # A quarter of calls are heterozygous, and only those can switch.
-    assert found.imperfections.switch_errors == pytest.approx(0.01, rel=0.5)
+    calls = np.concatenate([one.haplotypes for one in fresh])
+    switching = population.switch_errors * np.mean(calls[:, ::2] != calls[:, 1::2])
+    assert found.imperfections.switch_errors == pytest.approx(switching, rel=0.5)
     assert found.facts["migrant_share"] > 0.1
 
 

@@ -10,10 +10,12 @@ from shic.null_model.anchor import Anchored
 from shic.null_model.options import FitOptions
 from shic.null_model.tuning import Tuned
 from shic.null_model.window import Scale, WindowChooser
+from shic.scenarios.imperfections import Imperfections
 from shic.utils.runtime import Runtime
 
 _USUAL_REPLICATES = 6000
 _LONG_HOURS = 1
+_MANY_MISPOLARISED = 0.1
 _FLAT_DECAY = 0.85
 _SPECTRUM_MISFIT = 0.12
 _NOTABLE_FACTORS = {"mutation": 1.5, "recombination": 2.0}
@@ -43,6 +45,16 @@ def _check_rate(name: str, given: float, fitted: float, error: float, runtime: R
             f"The {name} rate {given:.2g} is used as given, but the data's {_EVIDENCE[name]} "
             f"suggests {fitted:.2g}, so p-values may be wrong. Leave out --{name}-rate to "
             "have it fitted.",
+        )
+
+
+def warn_of_polarity(imperfections: Imperfections, runtime: Runtime) -> None:
+    if imperfections.mispolarised > _MANY_MISPOLARISED:
+        runtime.warn(
+            "mispolarised",
+            "High-frequency derived alleles are as common as if "
+            f"{imperfections.mispolarised:.0%} of ancestral alleles were wrong. That is simulated. "
+            "Check their source, or give --folded.",
         )
 
 

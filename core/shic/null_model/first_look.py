@@ -23,7 +23,6 @@ from shic.utils.runtime import Runtime, seeded_generator
 
 FEWEST_CHROMOSOMES, _FEW_CHROMOSOMES = 8, 20
 FEWEST_SNPS = 100
-_MANY_MISPOLARISED = 0.1
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -178,11 +177,4 @@ def _tell_of_imperfections(imperfections: Imperfections, runtime: Runtime) -> No
             "filtered_spectrum",
             f"Rare variants seem to have been filtered out: {' and '.join(signs)}. The "
             "simulations are filtered alike, but unfiltered calls would give more power.",
-        )
-    if imperfections.mispolarised > _MANY_MISPOLARISED:
-        runtime.warn(
-            "mispolarised",
-            "High-frequency derived alleles are as common as if "
-            f"{imperfections.mispolarised:.0%} of ancestral alleles were wrong. That is simulated. "
-            "Check their source, or give --folded.",
         )

@@ -81,6 +81,7 @@ def fit_simulations(
         prefers_human=not fits_history,
     )
     if priors is not None:
+        diagnostics.warn_of_polarity(look.imperfections, runtime)
         return _with_priors(look, chooser, given)
     if fits_history:
         closed = (demography_of(one, None, NOMINAL_SIZE, {}) for one in look.spectrum.histories)
@@ -168,6 +169,7 @@ def _with_tuning(tuner: Tuner, options: FitOptions, runtime: Runtime) -> Fit:
     notes = commentary.describe(options, priors, imperfections, tuned, anchored, scale)
     for note in notes:
         runtime.tell(note)
+    diagnostics.warn_of_polarity(imperfections, runtime)
     diagnostics.warn_of_settings(options, anchored, runtime)
     diagnostics.warn_of_slowness(options, tuner.chooser, priors.window, scale, runtime)
     diagnostics.warn_of_background(options, tuned, runtime)

@@ -32,7 +32,8 @@ _RIDGE = 0.04
 _REWEIGHTINGS, _CHANCE = 8, 4
 """A squared misfit of up to this many standard errors is put down to chance."""
 _MOST_WINDOWS, _FEW_WINDOWS = 150, 10
-_LONGEST_STEP = 3.0
+_LONGEST_STEP, _SHORTENING = 3.0, 0.72
+"""Where no member fits, noise in the slopes would keep the steps long, and the last is untried."""
 _ROUNDS_TO_RETURN = 4
 
 
@@ -76,7 +77,8 @@ class Matcher:
             past.append((vectors - vectors.mean(axis=0), misfits - misfits.mean(axis=0)))
             weight = 1 / (1 / windows + 1 / len(misfits))
             step, information, noise = _Regression.of(past).step(mean, misfits.mean(axis=0), weight)
-            mean = mean + step / max(float(np.linalg.norm(step)) / _LONGEST_STEP, 1)
+            longest = _LONGEST_STEP * _SHORTENING ** (number - 1)
+            mean = mean + step / max(float(np.linalg.norm(step)) / longest, 1)
             known = _positive_part(information - noise)
             exploration = np.linalg.inv(identity / _EXPLORATION**2 + _WINDOWS_EXPLORED * known)
         # With little data the prior must keep its width, which noise in the slopes would narrow.

@@ -14,14 +14,15 @@ from shic.plugins.kinds import Statistic
 
 Floats = NDArray[np.float64]
 
-_KEPT = 0.8
+_KEPT, _TRIMS = 0.8, 2
 _BELOW_HYPERVARIABLE = 0.94
 """Antigens and collapsed repeats would pass for variation that also makes valleys."""
 _LINEAR_BELOW = 0.25
 _COMPONENTS = 4
 _LAGS = np.array([0, 1, 3, 7]) / 11
 """As shares of a window."""
-_CLIP = 4.0
+_CLIP = 2.0
+"""In standard deviations. Unfinished sweeps survive the trimming, and pass for cold spots."""
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -39,7 +40,10 @@ class Moments:
         sums, counts = self._sums(summary)
         means = _means(sums, counts)
         influences = (sums - counts * means) / np.maximum(counts.mean(axis=0), 1)
-        return influences + means - self._real_means
+        gaps = means - self._real_means
+        # The data may have more that is trimmed than the simulations, but not less.
+        gaps[:_TRIMS] = np.maximum(gaps[:_TRIMS], 0)
+        return influences + gaps
 
     @cached_property
     def _real_means(self) -> Floats:
@@ -47,13 +51,17 @@ class Moments:
 
     def _sums(self, summary: Summary) -> tuple[Floats, Floats]:
         """For each window and moment, the sum of its terms and their number."""
-        kept = self._is_kept(summary)[..., None]
+        kept, usable = self._is_kept(summary)[..., None], summary.usable[..., None]
         centre, spread, axes = self._scale
         scores = np.where(
             kept, np.clip((self._tracks(summary) - centre) / spread, -_CLIP, _CLIP), 0
         )
         components, subwindows = scores @ axes, kept.shape[1]
-        terms = [(scores, kept), (summary.r2_sums * kept, summary.pairs * kept)]
+        terms = [
+            (self._is_trimmed(summary) & usable, usable),
+            (scores, kept),
+            (summary.r2_sums * kept, summary.pairs * kept),
+        ]
         snps = summary.spectra * kept
         terms.append((snps, snps.sum(axis=2, keepdims=True)))
         for lag in np.unique(np.minimum(np.round(_LAGS * subwindows), subwindows - 1)).astype(int):
@@ -67,8 +75,12 @@ class Moments:
         )
 
     def _is_kept(self, summary: Summary) -> NDArray[np.bool_]:
-        is_usual = (summary.log_density <= self._densest) & (summary.log_diversity <= self._richest)
-        return is_usual & (self._sweep_likeness(summary) <= self._threshold)
+        return summary.usable & ~self._is_trimmed(summary).any(axis=2)
+
+    def _is_trimmed(self, summary: Summary) -> NDArray[np.bool_]:
+        """Windows by subwindows by the `_TRIMS` reasons."""
+        is_dense = (summary.log_density > self._densest) | (summary.log_diversity > self._richest)
+        return np.stack([is_dense, self._sweep_likeness(summary) > self._threshold], axis=2)
 
     def _sweep_likeness(self, summary: Summary) -> Floats:
         return summary.log_linkage(self.real.mean_r2) - summary.log_diversity
