@@ -95,6 +95,7 @@ def fit_simulations(
     demes = reference_demes(len(neighbours)) or _reference_demes(options, genome, priors)
     given = attrs.evolve(given, references=reference_samples(look.windows, demes) if demes else ())
     if priors is not None:
+        diagnostics.warn_of_polarity(look.imperfections, runtime)
         return _with_priors(look, chooser, given)
     tuner = Tuner(
         look=look,
@@ -197,6 +198,7 @@ def _with_tuning(tuner: Tuner, options: FitOptions, runtime: Runtime) -> Fit:
     notes = commentary.describe(options, priors, imperfections, tuned, anchored, scale)
     for note in notes:
         runtime.tell(note)
+    diagnostics.warn_of_polarity(imperfections, runtime)
     diagnostics.warn_of_settings(options, anchored, runtime)
     diagnostics.warn_of_slowness(options, tuner.chooser, priors.window, scale, runtime)
     diagnostics.warn_of_background(options, tuned, runtime)
