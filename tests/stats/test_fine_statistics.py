@@ -110,6 +110,7 @@ def test_accessible_shares_follow_the_mask(registry):
 def test_values_are_finite_in_a_subwindow_shorter_than_its_slices(statistic):
     genotypes = shic.Genotypes.from_matrix([0, 2], [[0, 1, 1], [1, 0, 0]], 3)
     genotypes = attrs.evolve(genotypes, genetic_map=shic.GeneticMap.uniform(1e-8, 3))
+    genotypes = with_references(genotypes, [0, 1, 2], [0, 1])
     values = statistic.compute(shic.Region(genotypes, 3))
     assert values.size == len(statistic.values) and np.isfinite(values).all() and values.any()
 
@@ -136,3 +137,38 @@ def test_closest_pairs(registry, name, ploidy, diploids, snps, missing):
         near = (genotypes.matrix()[np.abs(owners - centre) <= reach] for reach in (1, 2))
         expected = np.concatenate([plain_closest(one, ploidy) for one in near])
         assert found[centre] == pytest.approx(expected)
+
+
+def with_references(genotypes, *runs):
+    focal, *others = (genotypes.of_individuals(run) for run in runs)
+    return attrs.evolve(focal.segregating(), populations=(focal, *others))
+
+
+def plain_contrast(matrix, sites, focal):
+    own, other = (np.ma.masked_less(part, 0) for part in np.split(matrix, [focal], axis=1))
+    known = (own.count(axis=1) > 0) & (other.count(axis=1) > 0)
+    p, q, n = own[known].mean(axis=1).data, other[known].mean(axis=1).data, other[known].count(1)
+    gaps, varies = np.abs(p - q), (q > 0) & (q < 1)
+    side = (1 + np.sign((np.abs(p - 0.5) - np.abs(q - 0.5)).round(9))) / 2
+    first = 2 * q * (1 - q) * n / np.maximum(n - 1, 1), varies, p + q - 2 * p * q
+    last = [weight * gaps**power for weight in (side, 1 - side) for power in (2, 4)]
+    sums = [one.sum() / sites for one in (*first, (p > 0) & (p < 1) & ~varies, *last)]
+    rises = np.maximum(p - q, 0)
+    return [
+        *sums[:4],
+        gaps.max(initial=0),
+        *sums[4:],
+        (rises**3).sum() / sites,
+        rises.max(initial=0),
+    ]
+
+
+@pytest.mark.parametrize(("diploids", "snps", "missing"), SHAPES)
+def test_contrasts(registry, diploids, snps, missing):
+    whole, half = subwindow(diploids, snps, missing), diploids // 2
+    genotypes = with_references(whole, range(half), range(half, diploids))
+    found = [
+        measured(registry, f"fine{name}", genotypes) for name in ("Contrast", "DerivedContrast")
+    ]
+    expected = by_slice(whole, lambda matrix, sites: plain_contrast(matrix, sites, 2 * half))
+    assert np.vstack(found) == pytest.approx(expected)

@@ -175,7 +175,8 @@ def fit_file(vcf, reading=None, missing_flanks=False, priors=None, seed=1, **opt
         read_genome(vcf, shic.parse_options(reading, ReadOptions), runtime) as genome,
     ):
         chosen = shic.parse_options(options, FitOptions)
-        method = method.for_data(genome.contigs[0].samples.phased, genome.polarised, registry, len)
+        phased, references = genome.contigs[0].samples.phased, len(genome.references)
+        method = method.for_data(phased, genome.polarised, registry, len, references=references)
         fit = fit_simulations(genome, genome.contigs, chosen, method, simulator, runtime, priors)
     return fit, runtime
 
