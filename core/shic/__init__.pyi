@@ -4,6 +4,7 @@ from .commands.ms import ms as ms
 from .commands.results import Results as Results
 from .commands.run import run as run
 from .commands.scan import scan as scan
+from .commands.scan_objects import ComparisonResults as ComparisonResults
 from .commands.scan_objects import ScanResults as ScanResults
 from .commands.stats.table import stats as stats
 from .data.genetic_map import GeneticMap as GeneticMap

@@ -5,7 +5,7 @@ import filecmp
 import json
 import os
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from fnmatch import fnmatch
 from itertools import count
 from pathlib import Path
@@ -27,20 +27,26 @@ _COMPANIONS = ("tbi", "csi", "bim", "fam", "pvar", "psam", "geno", "snp", "ind")
 
 
 @contextmanager
-def output_folder(output: Path, options: object, runtime: Runtime) -> Iterator[tuple[Path, Cache]]:
+def output_folder(
+    output: Path, options: object, runtime: Runtime, subfolders: Collection[str] = ()
+) -> Iterator[tuple[Path, Cache]]:
     """A scratch folder for the results, and a cache that lasts until they are in `output`.
 
-    Every path in `options`, however deep, is an input.
+    Every path in `options`, however deep, is an input. Each of `subfolders` will hold a whole set
+    of results, so it is guarded as `output` is.
     """
     inputs = set(paths_in((options, runtime.options)))
-    if is_same_file(output, inputs):
-        raise ShicError(f"{output} is an input of this run. Give the results another folder.")
-    for path in output.glob("*"):
-        if any(fnmatch(path.name, name) for name in _USUAL_RESULTS) and is_same_file(path, inputs):
-            raise _would_replace(path)
-    with _alone_in(output), cache_until_finished(output) as cache, staged_folder(output) as scratch:
+    for folder in (output, *(output / name for name in subfolders)):
+        _refuse_inputs_in(folder, inputs)
+    _refuse_part_of_another_run(output)
+    with (
+        _alone_in(output),
+        _alone_in_each(output, subfolders),
+        cache_until_finished(output) as cache,
+        staged_folder(output) as scratch,
+    ):
         yield scratch, cache
-        _make_room(output, scratch, inputs, runtime)
+        _make_room(output, scratch, subfolders, inputs, runtime)
 
 
 def refuse_to_replace_input(file: Path, options: object) -> None:
@@ -59,10 +65,32 @@ def set_aside(output: Path, names: Collection[str], runtime: Runtime) -> None:
     runtime.tell(f"{len(names):,} files that were in {output} are now in {folder}.")
 
 
-def _make_room(output: Path, scratch: Path, inputs: set[Path], runtime: Runtime) -> None:
+def _refuse_inputs_in(folder: Path, inputs: set[Path]) -> None:
+    if is_same_file(folder, inputs):
+        raise ShicError(f"{folder} is an input of this run. Give the results another folder.")
+    for path in folder.glob("*"):
+        if any(fnmatch(path.name, name) for name in _USUAL_RESULTS) and is_same_file(path, inputs):
+            raise _would_replace(path)
+
+
+def _refuse_part_of_another_run(output: Path) -> None:
+    """The comparison above it would no longer agree with its populations."""
+    folder = output.resolve()
+    if f"{folder.name}/{SUMMARY}" in _earlier_results(folder.parent):
+        raise ShicError(
+            f"{output} is part of the results in {folder.parent}. Give this run its own folder."
+        )
+
+
+def _make_room(
+    output: Path, scratch: Path, subfolders: Collection[str], inputs: set[Path], runtime: Runtime
+) -> None:
     """A run replaces an earlier one of the same shape. Any other is set aside, whole."""
     new, earlier = set(files_in(scratch)), _earlier_results(output)
-    taken = {name for name in new if (output / name).is_file()}
+    # A subfolder may have been the output of a run of its own.
+    apart = {f"{one}/{name}" for one in subfolders for name in _earlier_results(output / one)}
+    apart -= earlier
+    taken = apart | {name for name in new if (output / name).is_file()}
     read = {name for name in taken | earlier if is_same_file(output / name, inputs)}
     for name in sorted(read & new):
         if not filecmp.cmp(output / name, scratch / name, shallow=False):
@@ -85,6 +113,25 @@ def _would_replace(path: Path) -> ShicError:
         f"A result would replace {path}, which is an input of this run. Rename that file, or give "
         "the results another folder."
     )
+
+
+@contextmanager
+def _alone_in_each(output: Path, subfolders: Collection[str]) -> Iterator[None]:
+    with ExitStack() as stack:
+        for folder in (output / name for name in subfolders):
+            if os.path.lexists(folder) and not folder.is_dir():
+                raise ShicError(
+                    f"{folder} is a file, and a population's results need a folder of that name. "
+                    "Rename it, or give the results another folder."
+                )
+            stack.callback(_remove_if_empty, folder)
+            stack.enter_context(_alone_in(folder))
+        yield
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
 
 
 @contextmanager

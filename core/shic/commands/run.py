@@ -15,6 +15,7 @@ from shic.commands.output_folder import output_folder, set_aside
 from shic.commands.results import Findings, Results, publish, versions
 from shic.commands.run_options import ExperimentOptions
 from shic.commands.scan_options import ScanOptions
+from shic.commands.subfolders import population_folders
 from shic.experiments.design import Design
 from shic.experiments.design_reader import read_design
 from shic.experiments.experiment import Experiment, load_experiment
@@ -56,7 +57,8 @@ def run(experiment: str | Path, output: str | Path, **options: Any) -> Results:
         repeats_in_place = is_same_file(given.path, [output / _RESOLVED])
         own_file = None if repeats_in_place else given.path
         inputs = own_file, scan, design, given.inferences
-        with output_folder(output, inputs, runtime) as (folder, private):
+        subfolders = population_folders(scan.reading.population if scan else ()).values()
+        with output_folder(output, inputs, runtime, subfolders) as (folder, private):
             findings = [
                 infer_into(folder, one, given.registry, runtime, cache) for one in given.inferences
             ]

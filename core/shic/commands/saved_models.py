@@ -5,8 +5,10 @@ from __future__ import annotations
 import attrs
 
 from shic.commands.scan_options import ScanOptions
-from shic.files import Contig, ReadOptions
+from shic.data.genotypes import Samples
+from shic.files import Contig, Genome, ReadOptions
 from shic.null_model.options import FitOptions
+from shic.scenarios.imperfections import Imperfections
 from shic.training.model import Model
 from shic.utils.errors import ShicError
 from shic.utils.options import plain_settings
@@ -26,11 +28,27 @@ def reading_for(model: Model, options: ScanOptions) -> ReadOptions:
             "out the model to train a new one."
         )
     reading = options.reading
+    reads_phase = model.assumptions.phased or any(one.phased for one in reference_samples(model))
     return attrs.evolve(
         reading,
         folded=reading.folded or not model.assumptions.polarised,
-        phase=reading.phase if model.assumptions.phased else "unphased",
+        phase=reading.phase if reads_phase else "unphased",
     )
+
+
+def reference_samples(model: Model) -> list[Samples]:
+    """As they were simulated in training."""
+    focal = Imperfections(phased=model.assumptions.phased)
+    each = ((focal.of_reference(one), one.chromosomes) for one in model.assumptions.references)
+    return [Samples.numbered(one.ploidies_of(size), one.phased) for one, size in each]
+
+
+def without_unused_phase(genome: Genome, model: Model) -> Genome:
+    """A model may know the phase of some of its populations and not of others."""
+    phases = [model.assumptions.phased, *(one.phased for one in reference_samples(model))]
+    if len(set(phases)) == 1 or len(phases) != 1 + len(genome.references):
+        return genome
+    return genome.with_phase_in(phases)
 
 
 def _training_options(options: ScanOptions) -> list[str]:
@@ -51,13 +69,8 @@ def _training_options(options: ScanOptions) -> list[str]:
 def mismatch(model: Model, contig: Contig, polarised: bool) -> str | None:
     """Why the model cannot be used on such data, with a remedy other than training anew."""
     assumed, samples = model.assumptions, contig.samples
-    wanted = [one.chromosomes for one in assumed.references]
-    if wanted != (given := [one.samples.chromosomes for one in contig.populations[1:]]):
-        then, now = (" and ".join(map(str, sizes)) or "no" for sizes in (wanted, given))
-        return (
-            f"it was trained with {then} reference chromosomes, and the scan has {now}. Give a "
-            "like --reference"
-        )
+    if why := _mismatch_of_references(model, [one.samples for one in contig.populations[1:]]):
+        return why
     if assumed.phased and not samples.phased:
         return "it needs phased data, and these are unphased. Phase them"
     if assumed.polarised and not polarised:
@@ -70,3 +83,26 @@ def mismatch(model: Model, contig: Contig, polarised: bool) -> str | None:
     if not assumed.phased and assumed.ploidies != tuple(sorted(samples.ploidies.tolist())):
         return "it was trained on individuals of other ploidies. Choose like ones with --samples"
     return None
+
+
+def _mismatch_of_references(model: Model, given: list[Samples]) -> str | None:
+    wanted = reference_samples(model)
+    if given and not wanted:
+        return "it was trained without a reference. Leave out --reference"
+    then, now = (" and ".join(str(one.chromosomes) for one in part) for part in (wanted, given))
+    if then != now:
+        return (
+            f"it was trained with {_references(wanted)} of {then} chromosomes, and the scan has "
+            f"{f'{_references(given)} of {now}' if given else 'none'}. Give --reference to match"
+        )
+    for stated, trained, read in zip(model.assumptions.references, wanted, given, strict=True):
+        if trained.phased and not read.phased:
+            return "it needs a phased reference, and this one is unphased. Phase it"
+        knows_individuals = stated.ploidies or not trained.phased
+        if knows_individuals and sorted(trained.ploidies) != sorted(read.ploidies):
+            return "its reference had individuals of other ploidies. Give a like --reference"
+    return None
+
+
+def _references(samples: list[Samples]) -> str:
+    return "a reference" if len(samples) == 1 else f"{len(samples)} references"

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from functools import cached_property
 from html import escape
 from pathlib import Path
@@ -9,12 +11,17 @@ from typing import TYPE_CHECKING
 
 import attrs
 
+from shic.commands.comparison_results import Compared
 from shic.commands.output_folder import output_folder
-from shic.commands.results import Results, publish
+from shic.commands.results import Results, publish, summary_of
+from shic.commands.scan_options import ScanOptions
 from shic.commands.scan_results import Scanned
-from shic.report.genome_charts import draw_classes, draw_genome
-from shic.report.scan_sections import marks_of
-from shic.utils.errors import unknown_name
+from shic.commands.subfolders import population_folders
+from shic.report.comparison_charts import PANEL_INCHES, draw_tracks, panel_count
+from shic.report.genome_charts import GenomeAxis, draw_classes, draw_differentiation, draw_genome
+from shic.report.scan_sections import differentiation_of, marks_of
+from shic.training.cache import Cache
+from shic.utils.errors import ShicError, unknown_name
 from shic.utils.runtime import Runtime
 
 if TYPE_CHECKING:
@@ -45,12 +52,7 @@ class ScanResults(Results):
 
     def save(self, folder: str | Path) -> None:
         """Write all that the command would have."""
-        options = self._scanned.options
-        with (
-            self._runtime as runtime,
-            output_folder(Path(folder), options, runtime) as (scratch, _),
-        ):
-            publish_scan(scratch, self._scanned, runtime)
+        _save(Path(folder), self._scanned, self._runtime)
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the p-values along the genome, on pyplot's current axes unless given others."""
@@ -69,16 +71,97 @@ class ScanResults(Results):
         draw_classes(axes, windows, scanned.model.method.classes, marks_of(scanned.candidates))
         return axes
 
+    def plot_differentiation(self, column: str = "fst", ax: Axes | None = None) -> Axes:
+        """Draw a column of `windows` that compares with the references, aligned with `plot`."""
+        windows = self._scanned.windows
+        differentiation = differentiation_of(windows, self._scanned.model)
+        if differentiation is None:
+            raise ShicError("This scan measured no differentiation. Give it a reference.")
+        if column not in differentiation.tracks:
+            raise unknown_name("column", column, differentiation.tracks)
+        axes = _or_current(ax)
+        draw_differentiation(axes, GenomeAxis(windows), differentiation, column)
+        return axes
+
     def _repr_html_(self) -> str:
-        warnings = (f"<b>Warning.</b> {escape(one.message)}" for one in self._runtime.warnings)
-        text = "".join(f"<p>{line}</p>" for line in (escape(self.headline), *warnings))
-        found = self.candidates
-        return text + (found.to_html(index=False, max_rows=_ROWS_SHOWN) if len(found) else "")
+        return _display(self.headline, self._runtime, self.candidates)
 
 
-def publish_scan(folder: Path, scanned: Scanned, runtime: Runtime) -> Results:
+@attrs.frozen(eq=False, slots=False)
+class ComparisonResults(Results):
+    """Of a scan of several populations. `results[name]` is one population's."""
+
+    _compared: Compared = attrs.field(repr=False)
+    _runtime: Runtime = attrs.field(repr=False)
+
+    @cached_property
+    def comparison(self) -> pd.DataFrame:
+        """As `comparison.tsv`."""
+        import pandas as pd
+
+        return pd.DataFrame(self._compared.loci)
+
+    @cached_property
+    def populations(self) -> dict[str, ScanResults]:
+        """Those that were scanned."""
+        return {
+            name: ScanResults(one.headline, summary_of([one.summary], runtime), one, runtime)
+            for name, (one, runtime) in self._compared.scans.items()
+        }
+
+    def __getitem__(self, name: str) -> ScanResults:
+        if why := self._compared.failures.get(name):
+            raise ShicError(f"{name} was not scanned. {why}")
+        if name not in self.populations:
+            raise unknown_name("population", str(name), self.populations)
+        return self.populations[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.populations)
+
+    def save(self, folder: str | Path) -> None:
+        """Write all that the command would have."""
+        _save(Path(folder), self._compared, self._runtime)
+
+    def plot(self, axes: Sequence[Axes] | None = None) -> list[Axes]:
+        """Draw the report's aligned tracks, in a new pyplot figure unless given axes for each."""
+        tracks = self._compared.tracks
+        count = panel_count(tracks)
+        if axes is None:
+            from matplotlib import pyplot
+
+            figure = pyplot.figure(figsize=(10, 0.6 + PANEL_INCHES * count), layout="constrained")
+            axes = list(figure.subplots(count, sharex=True, squeeze=False)[:, 0])
+        if not hasattr(axes, "__len__") or len(axes) != count:
+            raise ShicError(f"There are {count} tracks. Give a list of as many axes, or none.")
+        draw_tracks(list(axes), tracks, self._compared.loci)
+        return list(axes)
+
+    def _repr_html_(self) -> str:
+        return _display(self.headline, self._runtime, self.comparison)
+
+
+def scan_folder(
+    output: Path, options: ScanOptions, runtime: Runtime
+) -> AbstractContextManager[tuple[Path, Cache]]:
+    subfolders = population_folders(options.reading.population).values()
+    return output_folder(output, options, runtime, subfolders)
+
+
+def publish_scan(folder: Path, scanned: Scanned | Compared, runtime: Runtime) -> Results:
     scanned.write(folder)
-    return publish(folder, f"Sweep scan of {scanned.options.vcf.name}", [scanned.findings], runtime)
+    return publish(folder, scanned.title, [scanned.findings], runtime)
+
+
+def _save(folder: Path, scanned: Scanned | Compared, runtime: Runtime) -> None:
+    with runtime, scan_folder(folder, scanned.options, runtime) as (scratch, _):
+        publish_scan(scratch, scanned, runtime)
+
+
+def _display(headline: str, runtime: Runtime, found: pd.DataFrame) -> str:
+    warnings = (f"<b>Warning.</b> {escape(one.message)}" for one in runtime.warnings)
+    text = "".join(f"<p>{line}</p>" for line in (*escape(headline).splitlines(), *warnings))
+    return text + (found.to_html(index=False, max_rows=_ROWS_SHOWN) if len(found) else "")
 
 
 def _or_current(axes: Axes | None) -> Axes:

@@ -68,7 +68,10 @@ class Scanned:
     trained: Trained | None
     options: ScanOptions
     mode: str
-    best: Candidate
+    population: str
+    references: tuple[str, ...]
+    peaks: Sequence[Candidate]
+    """All of them, best first."""
     candidates: Sequence[Candidate]
     windows: Table
     listed: Table
@@ -94,7 +97,9 @@ class Scanned:
             trained=trained,
             options=options,
             mode=genome.mode,
-            best=peaks[0],
+            population=genome.population,
+            references=genome.references,
+            peaks=peaks,
             candidates=candidates,
             windows=windows,
             listed=tables.candidates_table(candidates, genes, bool(genome.references)),
@@ -104,6 +109,20 @@ class Scanned:
     @property
     def model(self) -> Model:
         return self.groups[0].model
+
+    @property
+    def best(self) -> Candidate:
+        return self.peaks[0]
+
+    @property
+    def subject(self) -> str:
+        """The population and its references, or nothing if none was named."""
+        against = f" against {' and '.join(self.references)}" if self.references else ""
+        return self.population + against
+
+    @property
+    def title(self) -> str:
+        return f"Sweep scan of {self.subject and f'{self.subject} in '}{self.options.vcf.name}"
 
     def write(self, folder: Path) -> None:
         """All but the report and the summary."""
@@ -129,6 +148,10 @@ class Scanned:
 
     @property
     def headline(self) -> str:
+        return f"{self.subject}: {self.outcome}" if self.references else self.outcome
+
+    @property
+    def outcome(self) -> str:
         counts, best = self.counts, self.best
         found, unscanned = counts["candidates"], counts["share_of_declared_not_scanned"]
         rest = ""
@@ -144,9 +167,11 @@ class Scanned:
 
     @property
     def summary(self) -> dict[str, Any]:
-        model, listed = self.model, self.listed
+        model = self.model
         return {
             "settings": {"scan": self.options},
+            "population": self.population or None,
+            "references": self.references,
             "mode": self.mode,
             "model": {
                 "method": model.method.name,
@@ -159,20 +184,20 @@ class Scanned:
             "fit": self.trained.fit.facts if self.trained else None,
             "calibration": model.genome_calibration,
             "counts": self.counts,
-            "candidates": [
-                dict(zip(listed, row, strict=True)) for row in zip(*listed.values(), strict=True)
-            ],
+            "candidates": records_of(self.listed),
         }
 
     @cached_property
     def _methods(self) -> str:
-        return scan_sections.methods_paragraph(self.model, self.mode, self.counts, self.options.fdr)
+        return scan_sections.methods_paragraph(
+            self.model, self.mode, self.counts, self.options.fdr, self.population, self.references
+        )
 
     @property
     def _sections(self) -> list[ReportSection]:
         windows, candidates, fdr = self.windows, self.candidates, self.options.fdr
         return [
-            scan_sections.genome_section(windows, candidates, fdr),
+            scan_sections.genome_section(windows, self.model, candidates, fdr),
             scan_sections.candidates_section(candidates, self.listed, fdr),
             scan_sections.contigs_section(windows, self.model.method.classes, candidates),
             scan_sections.trust_section(self.groups[0]),
@@ -180,3 +205,7 @@ class Scanned:
             scan_sections.coverage_section(self.counts, self.mode),
             ReportSection("Methods", self._methods.split("\n\n")),
         ]
+
+
+def records_of(table: Table) -> list[dict[str, Any]]:
+    return [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]

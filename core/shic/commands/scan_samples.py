@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from shic.commands.saved_models import reference_samples
 from shic.commands.scan_models import ploidy_groups
 from shic.data.genotypes import Sample
 from shic.files import Contig, Genome
@@ -50,6 +51,13 @@ def chosen_samples(genome: Genome, as_given: bool, model: Model | None, runtime:
         kept = fewer
     given = [list(one.samples.individuals) for one in contigs[0].populations[1:]]
     references = _like_the_models(given, model) if model else given
+    for name, whole, part in zip(genome.references, given, references, strict=True):
+        if len(part) < len(whole):
+            runtime.tell(
+                f"The model was trained with a reference of {_chromosomes(part)} chromosomes, so "
+                f"it reads {len(part)} of the {len(whole)} samples of {name}: "
+                f"{_listed([one.name for one in part])}."
+            )
     if len(kept) == len(everyone) and references == given:
         return genome
     return genome.of_individuals(*([one.name for one in part] for part in (kept, *references)))
@@ -61,8 +69,11 @@ def _like_the_models(references: list[list[Sample]], model: Model) -> list[list[
     if len(assumed) != len(references):
         return references
     return [
-        _subsample(samples, one.ploidies or (1,) * one.chromosomes, not one.ploidies) or samples
-        for samples, one in zip(references, assumed, strict=True)
+        _subsample(samples, trained.ploidies.tolist(), trained.phased and not stated.ploidies)
+        or samples
+        for samples, stated, trained in zip(
+            references, assumed, reference_samples(model), strict=True
+        )
     ]
 
 

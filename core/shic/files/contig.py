@@ -112,6 +112,14 @@ class Contig:
         )
         return attrs.evolve(own, populations=tuple(parts))
 
+    def with_phase_in(self, keeps: Sequence[bool]) -> Contig:
+        """`keeps` is for this sample and then each reference. The others lose their phase."""
+        own = self.samples if keeps[0] else _unphased(self.samples)
+        parts = (
+            one.with_phase_in([keep]) for one, keep in zip(self.populations, keeps, strict=False)
+        )
+        return attrs.evolve(self, samples=own, populations=tuple(parts))
+
     def accessible(self, start: int, end: int) -> Intervals:
         return Intervals(*self._accessible.mapped()).clip(start, end)
 
@@ -127,3 +135,13 @@ class Contig:
         first, last = np.append(0, ends), np.append(starts, Span.OPEN_END)
         long = last - first >= min_length
         return Intervals.of(first[long], last[long])
+
+
+def _unphased(samples: Samples) -> Samples:
+    """A haploid has no phase to lose."""
+    return Samples(
+        tuple(
+            attrs.evolve(one, phased=False) if one.ploidy > 1 else one
+            for one in samples.individuals
+        )
+    )

@@ -14,6 +14,7 @@ from typing import Any
 import attrs
 import numpy as np
 
+from shic.data.genotypes import Samples
 from shic.data.intervals import Intervals
 from shic.files import evidence as signs
 from shic.files.arrays import ArraySource
@@ -77,9 +78,18 @@ class Genome:
         return attrs.evolve(
             self,
             contigs=contigs,
-            mode=describe((contig.name, contig.samples, contig.snps) for contig in contigs),
+            mode=_mode_of(contigs),
             counts=self.counts | {"used": used, "dropped": dict(dropped.most_common())},
         )
+
+    def with_phase_in(self, keeps: Sequence[bool]) -> Genome:
+        """`keeps` is for the population and then each reference. The others lose their phase."""
+        contigs = tuple(one.with_phase_in(keeps) for one in self.contigs)
+        return attrs.evolve(self, contigs=contigs, mode=_mode_of(contigs))
+
+
+def _mode_of(contigs: Sequence[Contig]) -> str:
+    return describe((contig.name, contig.samples, contig.snps) for contig in contigs)
 
 
 @contextmanager
@@ -184,6 +194,7 @@ def _read(
     shutil.rmtree(spent)
     own_mask = any(dataset.accessible(name) is not None for name in contigs)
     genome = _genome(str(dataset), folder, built, all_sites, options, runtime)
+    _tell(genome, pools, options, runtime)
     declared = 0 if region else sum(dataset.lengths.values())
     has_mask = genome.has_mask or own_mask
     return attrs.evolve(genome, has_mask=has_mask, declared_bases=declared), pools
@@ -221,12 +232,12 @@ def _genome(
     counts = np.sum(by_filter, axis=0)
     require_snps(name, counts, options.region)
     check_dropped(counts, runtime)
-    genome = Genome(
+    return Genome(
         contigs=contigs,
         polarised=contigs[0].polarised,
         all_sites=all_sites,
         has_mask=bool(options.mask) or all_sites,
-        mode=describe((contig.name, contig.samples, contig.snps) for contig in contigs),
+        mode=_mode_of(contigs),
         counts={
             "records": int(counts.sum()),
             "used": int(counts[SiteFilter.PASS]),
@@ -234,15 +245,30 @@ def _genome(
         },
         scratch=folder,
     )
-    _tell(genome, options, runtime)
-    return genome
 
 
-def _tell(genome: Genome, options: ReadOptions, runtime: Runtime) -> None:
+def _samples_read(genome: Genome, pools: Pools) -> str:
+    if len(pools) == 1:
+        return f"{len(genome.contigs[0].samples):,} samples as {genome.mode}"
+    parts = []
+    for label, pool in pools.items():
+        names = {one.name for one in pool}
+        # Contigs share a few layouts, and there may be very many of them.
+        within = {
+            layout: Samples(tuple(one for one in layout.individuals if one.name in names))
+            for layout in {contig.samples for contig in genome.contigs}
+        }
+        mode = describe((one.name, within[one.samples], one.snps) for one in genome.contigs)
+        size = len(within[genome.contigs[0].samples])
+        parts.append(f"{size:,} sample{'' if size == 1 else 's'} of {label} as {mode}")
+    return f"{', '.join(parts[:-1])}, and {parts[-1]}"
+
+
+def _tell(genome: Genome, pools: Pools, options: ReadOptions, runtime: Runtime) -> None:
     counts = genome.counts
     dropped = f" ({listed_reasons(counts['dropped'])})" if counts["dropped"] else ""
     runtime.tell(
-        f"Read {len(genome.contigs[0].samples):,} samples as {genome.mode}. Using "
+        f"Read {_samples_read(genome, pools)}. Using "
         f"{counts['used']:,} SNPs of {counts['records']:,} records{dropped}."
     )
     if genome.all_sites:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MEGABASE = 1e6
-NEUTRAL_SHADE, CANDIDATE_COLOUR = "#d5dae0", "#d62728"
+NEUTRAL_SHADE, CANDIDATE_COLOUR, REAL_COLOUR = "#d5dae0", "#d62728", "#1d5fa8"
 MOST_RANKS_SHOWN = 10
 _MOST_CONTIG_PANELS = 30
 _MOST_CONTIG_LABELS = 30
@@ -38,39 +38,117 @@ class Mark(NamedTuple):
     p_value: float
 
 
-def genome_chart(windows: Table, candidates: Sequence[Mark], fdr: float) -> Chart:
-    figure = new_figure(10, 3.2)
-    draw_genome(figure.subplots(), windows, candidates)
+class GenomeAxis:
+    """Contigs end to end, in megabases, as in a Manhattan plot. Aligned tracks share one."""
+
+    def __init__(self, windows: Table) -> None:
+        self.spans = _contig_rows(windows)
+        self._offsets = _contig_offsets(windows, self.spans)
+        sizes = [rows.stop - rows.start for rows in self.spans.values()]
+        middles = (windows["start"] + windows["end"]) / 2
+        self.places = (middles + np.repeat(list(self._offsets.values()), sizes)) / MEGABASE
+        self._turns = np.repeat(np.arange(len(sizes)) % 2, sizes)
+
+    def place(self, chrom: str, position: float) -> float:
+        return (position + self._offsets[chrom]) / MEGABASE
+
+    def scatter(self, axes: Axes, heights: Floats, size: float, **style: Any) -> None:
+        """A point for each subwindow, with neighbouring contigs in different shades."""
+        style |= {"linewidths": 0, "rasterized": len(self.places) > _MOST_VECTOR_POINTS}
+        for turn, shade in enumerate(_CONTIG_SHADES):
+            rows = self._turns == turn
+            axes.scatter(self.places[rows], heights[rows], size, shade, **style)
+        _name_contigs(axes, self.spans, self.places)
+        axes.spines[["top", "right"]].set_visible(False)
+
+
+class Differentiation(NamedTuple):
+    """How a population differs from its references."""
+
+    tracks: Mapping[str, Floats]
+    """Columns of the windows, by name."""
+    subwindows: int
+    """Of a window, over which each is averaged."""
+
+    @property
+    def caption(self) -> str:
+        return (
+            "Under the p-values is each subwindow's differentiation from the references. The "
+            f"blue line is its mean over {self.subwindows} subwindows, and the dashed one its "
+            "median."
+        )
+
+
+def genome_chart(
+    windows: Table,
+    candidates: Sequence[Mark],
+    fdr: float,
+    differentiation: Differentiation | None = None,
+) -> Chart:
+    count, axis = len(differentiation.tracks) if differentiation else 0, GenomeAxis(windows)
+    figure = new_figure(10, 3.2 + 1.8 * count)
+    top, *below = figure.subplots(
+        1 + count, sharex=True, squeeze=False, height_ratios=[3] + [2] * count
+    )[:, 0]
+    draw_genome(top, windows, candidates, axis)
     caption = (
         "Each subwindow's p-value. Red points are the candidates at a false discovery rate of "
         f"{fdr:g}, numbered by rank."
     )
+    if differentiation:
+        for axes, name in zip(below, differentiation.tracks, strict=True):
+            draw_differentiation(axes, axis, differentiation, name)
+        caption += f" {differentiation.caption}"
+    for axes in figure.axes:
+        axes.label_outer()
     return Chart(figure, caption, "genome")
 
 
-def draw_genome(axes: Axes, windows: Table, candidates: Sequence[Mark]) -> None:
-    """Contigs end to end, as in a Manhattan plot."""
-    spans = _contig_rows(windows)
-    offsets = _contig_offsets(windows, spans)
-    sizes = [rows.stop - rows.start for rows in spans.values()]
-    middles = (windows["start"] + windows["end"]) / 2
-    places = (middles + np.repeat(list(offsets.values()), sizes)) / MEGABASE
-    heights, turns = _height(windows["p_value"]), np.repeat(np.arange(len(sizes)) % 2, sizes)
-    for turn, shade in enumerate(_CONTIG_SHADES):
-        rows, is_dense = turns == turn, len(places) > _MOST_VECTOR_POINTS
-        axes.scatter(places[rows], heights[rows], 9, shade, linewidths=0, rasterized=is_dense)
-    top_places = [(one.middle + offsets[one.chrom]) / MEGABASE for one in candidates]
+def draw_genome(
+    axes: Axes,
+    windows: Table,
+    candidates: Sequence[Mark],
+    axis: GenomeAxis | None = None,
+    numbered: int = MOST_RANKS_SHOWN,
+) -> None:
+    axis = axis or GenomeAxis(windows)
+    axis.scatter(axes, _height(windows["p_value"]), 9)
+    top_places = [axis.place(one.chrom, one.middle) for one in candidates]
     top_heights = _height(np.array([one.p_value for one in candidates]))
     axes.scatter(top_places, top_heights, 28, CANDIDATE_COLOUR, linewidths=0)
     for rank, top in enumerate(zip(top_places, top_heights, strict=True), start=1):
-        if rank <= MOST_RANKS_SHOWN:
+        if rank <= numbered:
             axes.annotate(
                 str(rank), top, (4, 2), textcoords="offset points", color=CANDIDATE_COLOUR
             )
-    _name_contigs(axes, spans, places)
     axes.set_ylabel("−log₁₀ p")
     axes.set_ylim(bottom=0)
-    axes.spines[["top", "right"]].set_visible(False)
+
+
+def draw_differentiation(
+    axes: Axes, axis: GenomeAxis, differentiation: Differentiation, name: str
+) -> None:
+    """Single subwindows are noisy, so a stretch shows in their mean over a window."""
+    values = differentiation.tracks[name]
+    axis.scatter(axes, values, 6, alpha=0.5)
+    means = [running_mean(values[rows], differentiation.subwindows) for rows in axis.spans.values()]
+    # A NaN breaks the line between contigs.
+    breaks = [rows.stop for rows in axis.spans.values()]
+    line = (np.insert(one, breaks, np.nan) for one in (axis.places, np.concatenate(means)))
+    axes.plot(*line, color=REAL_COLOUR, linewidth=1.3)
+    if not np.isnan(values).all():
+        axes.axhline(float(np.nanmedian(values)), color="black", linestyle="--", linewidth=0.7)
+    axes.set_ylabel("$F_\\mathrm{ST}$" if name == "fst" else figure_text(name))
+
+
+def running_mean(values: Floats, width: int) -> Floats:
+    """Of the known values among the odd number `width` around each. NaN stays NaN."""
+    known = ~np.isnan(values)
+    totals, counts = (
+        np.convolve(one, np.ones(width))[width // 2 :][: len(values)]
+        for one in (np.where(known, values, 0), known)
+    )
+    return np.where(known, totals / np.maximum(counts, 1), np.nan)
 
 
 def probability_chart(

@@ -9,10 +9,17 @@ import numpy as np
 
 from shic.plugins.kinds import RegionClass
 from shic.report.classifier_charts import confusion_chart, importance_chart, roc_chart
-from shic.report.genome_charts import MOST_RANKS_SHOWN, Mark, genome_chart, probability_chart
+from shic.report.genome_charts import (
+    MOST_RANKS_SHOWN,
+    Differentiation,
+    Mark,
+    genome_chart,
+    probability_chart,
+)
 from shic.report.images import Drawing
 from shic.report.statistic_charts import agreement_drawing, candidate_drawing
 from shic.scanning.candidates import Candidate
+from shic.scanning.tables import differentiation_columns
 from shic.scanning.windows import REASONS, Calls
 from shic.training.calibration import evidence
 from shic.training.model import Model, Validation
@@ -20,10 +27,23 @@ from shic.training.ranking import Ranking
 from shic.utils.outputs import Table, cell_text
 from shic.utils.page import ReportSection
 
+SCOPES = (
+    "The scope is 'local' if the sweep is likely to be in none of the references, 'shared' if it "
+    "is likely to be in one too, and otherwise 'unclear'."
+)
 
-def genome_section(windows: Table, candidates: Sequence[Candidate], fdr: float) -> ReportSection:
-    drawing = partial(genome_chart, windows, marks_of(candidates), fdr)
+
+def genome_section(
+    windows: Table, model: Model, candidates: Sequence[Candidate], fdr: float
+) -> ReportSection:
+    differentiation = differentiation_of(windows, model)
+    drawing = partial(genome_chart, windows, marks_of(candidates), fdr, differentiation)
     return ReportSection("The whole genome", [drawing])
+
+
+def differentiation_of(windows: Table, model: Model) -> Differentiation | None:
+    tracks = {column: windows[column] for column in differentiation_columns(model)}
+    return Differentiation(tracks, model.features.subwindows) if tracks else None
 
 
 def contigs_section(
@@ -50,6 +70,8 @@ def candidates_section(candidates: Sequence[Candidate], table: Table, fdr: float
         f"Ranked by p-value, at a false discovery rate of {fdr:g}. Coordinates are 0-based and "
         "half-open. Any estimate has its 90% interval in brackets."
     )
+    if "scope" in table:
+        introduction += f" {SCOPES}"
     charts = [
         candidate_drawing(one, rank)
         for rank, one in enumerate(candidates[:MOST_RANKS_SHOWN], start=1)
@@ -124,7 +146,14 @@ def _roc_drawing(classes: Sequence[RegionClass], validation: Validation) -> Draw
     return partial(roc_chart, panels)
 
 
-def methods_paragraph(model: Model, mode: str, counts: Mapping[str, Any], fdr: float) -> str:
+def methods_paragraph(
+    model: Model,
+    mode: str,
+    counts: Mapping[str, Any],
+    fdr: float,
+    population: str,
+    references: Sequence[str],
+) -> str:
     method, features, validation = model.method, model.features, model.validation
     assert validation is not None
     components = (method.classifier, *method.classes, *method.statistics)
@@ -136,7 +165,8 @@ def methods_paragraph(model: Model, mode: str, counts: Mapping[str, Any], fdr: f
             "away from any peak."
         )
     return (
-        f"We scanned {model.assumptions.chromosomes} chromosomes ({mode}; {counts['used']:,} SNPs) "
+        f"We scanned {model.assumptions.chromosomes} chromosomes"
+        f"{population and f' of {population}'} ({mode}; {counts['used']:,} SNPs) "
         f"for selection with shic {version('shic')}, using its method '{method.name}'. Windows of "
         f"{features.window:,} bp were divided into {features.subwindows} subwindows. Those with "
         f"at least {features.min_accessible:.0%} of sites accessible were summarised by "
@@ -149,6 +179,22 @@ def methods_paragraph(model: Model, mode: str, counts: Mapping[str, Any], fdr: f
         f"replicates, whose upper tail was filled in by weighting selected ones.{on_genome} "
         "Candidates are peaks in the "
         f"probability of selection, chosen at a false discovery rate of {fdr:g} by the procedure "
-        f"of Benjamini and Hochberg over {counts['called']:,} subwindows.\n\n"
+        f"of Benjamini and Hochberg over {counts['called']:,} subwindows."
+        f"{_of_references(model, references)}\n\n"
         f"References: {'; '.join(cited)}; Benjamini & Hochberg (1995) J R Stat Soc B 57:289."
+    )
+
+
+def _of_references(model: Model, names: Sequence[str]) -> str:
+    if not names:
+        return ""
+    samples = " and ".join(
+        f"{name} ({one.chromosomes} chromosomes)"
+        for name, one in zip(names, model.assumptions.references, strict=True)
+    )
+    reading = ", ".join(one.name for one in model.method.statistics if one.references)
+    return (
+        f" As reference we used {samples}, simulated together with the scanned population and "
+        f"compared with it by {reading}, at all SNPs that vary among them. Each candidate was "
+        f"given a scope from the classifier's probability that its sweep is shared. {SCOPES}"
     )

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from shic.report.genome_charts import CANDIDATE_COLOUR, MEGABASE, NEUTRAL_SHADE
+from shic.report.genome_charts import CANDIDATE_COLOUR, MEGABASE, NEUTRAL_SHADE, REAL_COLOUR
 from shic.report.images import Drawing
 from shic.report.panels import new_panels, title_panel
 from shic.scanning.candidates import Candidate
@@ -14,7 +14,6 @@ from shic.scanning.windows import Calls
 from shic.training.calibration import Floats
 from shic.utils.page import Chart, figure_text, new_figure
 
-_REAL = "#1d5fa8"
 _PANELS_IN_A_ROW = 5
 
 
@@ -52,7 +51,7 @@ def _candidate_chart(
     for axes, name, along, band in zip(panels, names, values.T, bands.T, strict=True):
         axes.axhspan(*band, color=NEUTRAL_SHADE)
         axes.axvspan(*span, color=CANDIDATE_COLOUR, alpha=0.15, linewidth=0)
-        axes.plot(places, along, ".-", color=_REAL)
+        axes.plot(places, along, ".-", color=REAL_COLOUR)
         title_panel(axes, name, fontsize="small")
         axes.tick_params(labelsize="x-small")
         axes.ticklabel_format(useOffset=False)
@@ -66,7 +65,7 @@ def _agreement_chart(names: Sequence[str], percentiles: Floats) -> Chart:
     axes = figure.subplots()
     axes.axhspan(25, 75, color=NEUTRAL_SHADE)
     axes.axhline(50, color="white")
-    lines = {"color": _REAL, "linewidth": 2}
+    lines = {"color": REAL_COLOUR, "linewidth": 2}
     axes.boxplot(percentiles, whis=(5, 95), showfliers=False, medianprops=lines)
     axes.set_xticks(np.arange(len(names)) + 1, [*map(figure_text, names)], rotation=35, ha="right")
     axes.set(ylim=(0, 100), ylabel="Percentile of neutral simulations")

@@ -12,18 +12,24 @@ import numpy as np
 from matplotlib.colors import to_rgb
 
 from shic.files import Contig, Genes
+from shic.plugins.defaults import DEFAULTS
 from shic.plugins.kinds import RegionClass
 from shic.scanning.candidates import Candidate
 from shic.scanning.flags import Flagger
 from shic.scanning.windows import CALLED, OTHER_PLOIDY, Calls
-from shic.training.calibration import q_values
+from shic.training.calibration import Floats, q_values
+from shic.training.model import Model
 from shic.utils.outputs import Table, write_rows
 
 
 def windows_table(groups: Sequence[Calls], contigs: Sequence[Contig]) -> dict[str, Any]:
     """Every subwindow of `contigs`, in their order, whether or not a model took it."""
     modelled = {tiled.contig.name for calls in groups for tiled in calls.tiling.contigs}
-    parts = [_called_rows(calls) for calls in groups]
+    compared = differentiation_columns(groups[0].model)
+    parts = [
+        _called_rows(calls) | {column: _values(calls, name) for column, name in compared.items()}
+        for calls in groups
+    ]
     length = groups[0].model.features.subwindow_length
     parts += [_uncalled_rows(one, length, parts[0]) for one in contigs if one.name not in modelled]
     table = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
@@ -31,6 +37,22 @@ def windows_table(groups: Sequence[Calls], contigs: Sequence[Contig]) -> dict[st
     place = {contig.name: index for index, contig in enumerate(contigs)}
     order = np.argsort([place[chrom] for chrom in table["chrom"]], kind="stable")
     return {name: column[order] for name, column in table.items()}
+
+
+def differentiation_columns(model: Model) -> dict[str, str]:
+    """The model's plain statistics that read a reference, by their column in the windows."""
+    features = model.features
+    return {
+        "fst" if one.name == DEFAULTS["fst"] else one.name: one.name
+        for one in features.statistics
+        if one.references and one.name in features.plain_statistics
+    }
+
+
+def _values(calls: Calls, statistic: str) -> Floats:
+    """NaN if this model, of other ploidies than the first, does without the statistic."""
+    measured = dict(zip(calls.model.features.plain_statistics, calls.statistics.T, strict=True))
+    return measured.get(statistic, np.full(len(calls.tiling), np.nan))
 
 
 def _called_rows(calls: Calls) -> dict[str, Any]:
@@ -107,9 +129,12 @@ def candidates_table(
             for column, value in ((name, estimate), (f"{name}_low", low), (f"{name}_high", high)):
                 table.setdefault(column, [None] * len(candidates))[row] = value
     if genes is not None:
-        found = (genes.overlapping(one.chrom, one.start, one.end) for one in candidates)
-        table["genes"] = [",".join(names) or "." for names in found]
+        table["genes"] = [genes_cell(genes, one.chrom, one.start, one.end) for one in candidates]
     return table | {"flags": flags}
+
+
+def genes_cell(genes: Genes, chrom: str, start: int, end: int) -> str:
+    return ",".join(genes.overlapping(chrom, start, end)) or "."
 
 
 def write_tracks(
