@@ -108,7 +108,9 @@ def _choose_window(
     estimates = _for_each(populations, estimate)
     window = common_window(list(estimates.values()))
     own = ", ".join(f"{one.window:,} for {name}" for name, one in estimates.items())
-    runtime.tell(f"All populations get a window of {window:,} bases. Alone it would be {own}.")
+    runtime.tell(
+        f"All populations get a window of {window:,} bases. Their own would be about {own}."
+    )
     for one in populations.values():
         fitting = attrs.evolve(one.options.fitting, window=window)
         one.options = attrs.evolve(one.options, fitting=fitting)

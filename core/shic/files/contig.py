@@ -66,7 +66,7 @@ class Contig:
             polarised=self.polarised,
             accessible=self.accessible(start, end),
             genetic_map=self.genetic_map,
-            populations=tuple(one.genotypes(start, end) for one in self.populations),
+            populations=_comparable([one.genotypes(start, end) for one in self.populations]),
         )
 
     def of_individuals(
@@ -135,6 +135,19 @@ class Contig:
         first, last = np.append(0, ends), np.append(starts, Span.OPEN_END)
         long = last - first >= min_length
         return Intervals.of(first[long], last[long])
+
+
+def _comparable(populations: list[Genotypes]) -> tuple[Genotypes, ...]:
+    """As in simulations, at the SNPs that vary among them and have a call in each.
+
+    Others remain where more samples were read than these.
+    """
+    if not populations:
+        return ()
+    copies = np.sum([one.allele_counts() for one in populations], axis=0)
+    calls = np.array([one.called_counts() for one in populations])
+    kept = (copies > 0) & (copies < calls.sum(axis=0)) & calls.all(axis=0)
+    return tuple(populations if kept.all() else (one.take(kept) for one in populations))
 
 
 def _unphased(samples: Samples) -> Samples:
