@@ -66,7 +66,7 @@ class Contig:
             polarised=self.polarised,
             accessible=self.accessible(start, end),
             genetic_map=self.genetic_map,
-            populations=tuple(one.genotypes(start, end) for one in self.populations),
+            populations=_comparable([one.genotypes(start, end) for one in self.populations]),
         )
 
     def of_individuals(
@@ -112,6 +112,14 @@ class Contig:
         )
         return attrs.evolve(own, populations=tuple(parts))
 
+    def with_phase_in(self, keeps: Sequence[bool]) -> Contig:
+        """`keeps` is for this sample and then each reference. The others lose their phase."""
+        own = self.samples if keeps[0] else _unphased(self.samples)
+        parts = (
+            one.with_phase_in([keep]) for one, keep in zip(self.populations, keeps, strict=False)
+        )
+        return attrs.evolve(self, samples=own, populations=tuple(parts))
+
     def accessible(self, start: int, end: int) -> Intervals:
         return Intervals(*self._accessible.mapped()).clip(start, end)
 
@@ -127,3 +135,26 @@ class Contig:
         first, last = np.append(0, ends), np.append(starts, Span.OPEN_END)
         long = last - first >= min_length
         return Intervals.of(first[long], last[long])
+
+
+def _comparable(populations: list[Genotypes]) -> tuple[Genotypes, ...]:
+    """As in simulations, at the SNPs that vary among them and have a call in each.
+
+    Others remain where more samples were read than these.
+    """
+    if not populations:
+        return ()
+    copies = np.sum([one.allele_counts() for one in populations], axis=0)
+    calls = np.array([one.called_counts() for one in populations])
+    kept = (copies > 0) & (copies < calls.sum(axis=0)) & calls.all(axis=0)
+    return tuple(populations if kept.all() else (one.take(kept) for one in populations))
+
+
+def _unphased(samples: Samples) -> Samples:
+    """A haploid has no phase to lose."""
+    return Samples(
+        tuple(
+            attrs.evolve(one, phased=False) if one.ploidy > 1 else one
+            for one in samples.individuals
+        )
+    )
