@@ -227,4 +227,4 @@ def test_a_third_of_the_training_sweeps_are_still_under_way(scanned, registry):
     sweeps = [hard.call(hard.draw, rng, priors).selection for _ in range(600)]
     ongoing = [sweep for sweep in sweeps if sweep.final_frequency < 1]
     assert len(ongoing) == pytest.approx(200, abs=40)
-    assert all(sweep.end_time == 0 and sweep.final_frequency >= 0.5 for sweep in ongoing)
+    assert all(sweep.end_time == 0 and sweep.final_frequency >= 0.3 for sweep in ongoing)

@@ -12,7 +12,7 @@ from shic.features.feature_set import FeatureSet, Values
 from shic.plugins.choice import Choice
 from shic.plugins.kinds import RegionClass
 from shic.training.cache import Cache
-from shic.training.calibration import Calibration, evidence
+from shic.training.calibration import Calibration, Floats, evidence
 from shic.training.method import Method
 from shic.training.model import (
     Assumptions,
@@ -179,7 +179,7 @@ def calibrated(model: Model, balanced: Replicates, null: Values) -> Model:
     return attrs.evolve(model, calibration=calibration, validation=validation)
 
 
-def _percentiles(values: Values) -> Values:
+def _percentiles(values: Values) -> Floats:
     """Of each column's defined values, or NaN if it has none."""
     found, known = np.full((101, values.shape[1]), np.nan), ~np.isnan(values).all(axis=0)
     if known.any():
