@@ -14,6 +14,7 @@ from shic.commands.scan_options import ScanOptions
 from shic.commands.scan_steps import Scanner
 from shic.files import Genome
 from shic.files.options import Pool
+from shic.null_model.start import first_tuner
 from shic.null_model.window_estimate import WindowEstimate, common_window, estimate_window
 from shic.utils.errors import ShicError
 from shic.utils.runtime import Runtime
@@ -96,14 +97,15 @@ def _choose_window(
     populations: dict[str, _Population], plan: TrainingPlan, runtime: Runtime
 ) -> None:
     def estimate(one: _Population) -> WindowEstimate:
-        return estimate_window(
+        tuner = first_tuner(
             one.genome,
             ploidy_groups(one.genome)[0],
             one.options.fitting,
-            plan.method.classifier.missing_flanks,
+            plan.method,
             plan.simulator,
             _Unheard(runtime.options),
         )
+        return estimate_window(tuner)
 
     estimates = _for_each(populations, estimate)
     window = common_window(list(estimates.values()))

@@ -10,18 +10,15 @@ import attrs
 import numpy as np
 
 from shic.null_model import commentary, diagnostics
-from shic.null_model.anchor import Anchor, Anchored
-from shic.null_model.assembly import Assembly
+from shic.null_model.anchor import Anchored
 from shic.null_model.family import with_demographies
-from shic.null_model.first_look import FirstLook, take_first_look
-from shic.null_model.gene_flow import POPULATION, demography_of, reference_demes
-from shic.null_model.history import History
+from shic.null_model.first_look import FirstLook
 from shic.null_model.matching import Match
-from shic.null_model.neighbours import Neighbour, first_neighbours, reference_samples
 from shic.null_model.options import FitOptions
 from shic.null_model.sampler import WindowSampler
 from shic.null_model.sections import fit_sections
 from shic.null_model.selection import age_prior, strength_prior, with_sweeps_in_references
+from shic.null_model.start import HISTORIES, first_tuner, sampled_history
 from shic.null_model.tuning import Tuner
 from shic.null_model.window import Scale, WindowChooser
 from shic.plugins.kinds import Simulator
@@ -29,18 +26,14 @@ from shic.scenarios.demography import Demography
 from shic.scenarios.imperfections import Imperfections
 from shic.scenarios.priors import Priors
 from shic.training.method import Method
-from shic.utils.errors import ShicError
 from shic.utils.page import ReportSection
 from shic.utils.runtime import Runtime, seeded_generator
 
 if TYPE_CHECKING:
     from shic.files import Contig, Genome
 
-NOMINAL_SIZE = 10_000
-"""Stands for N when nothing gives its real value. Only scaled results mean anything then."""
 _NOMINAL_MARK, _SIZE_MARK = "nominal_size", "reference_size"
 """In a graph's metadata, so that a saved experiment still knows."""
-_HISTORIES = 12
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -69,90 +62,16 @@ def fit_simulations(
 
     Given `priors`, only the imperfections are fitted.
     """
-    assembly = Assembly(contigs, genome.has_mask, options.min_accessible)
-    given = _given_priors(options, genome) if priors is None else priors
-    fits_history = priors is None and options.demography is None
-    histories = _HISTORIES if fits_history else 1
-    look = take_first_look(assembly, genome.polarised, options.inbreeding, histories, runtime)
-    given = attrs.evolve(given, chromosomes=assembly.samples.chromosomes)
-    chooser = WindowChooser(
-        assembly=assembly,
-        subwindows=given.subwindows,
-        missing_flanks=method.classifier.missing_flanks,
-        prefers_human=not fits_history,
-    )
-    neighbours: tuple[Neighbour, ...] = ()
-    if fits_history:
-        if genome.references:
-            neighbours = first_neighbours(look.windows, look.spectrum.histories[0])
-        closed = (
-            demography_of(one, None, NOMINAL_SIZE, {}, neighbours)
-            for one in look.spectrum.histories
-        )
-        given = attrs.evolve(
-            given, demography=tuple(closed), deme=POPULATION if neighbours else None
-        )
-    demes = reference_demes(len(neighbours)) or _reference_demes(options, genome, priors)
-    given = attrs.evolve(given, references=reference_samples(look.windows, demes) if demes else ())
-    if priors is not None:
-        diagnostics.warn_of_polarity(look.imperfections, runtime)
-        return _with_priors(look, chooser, given)
-    tuner = Tuner(
-        look=look,
-        priors=given,
-        histories=look.spectrum.histories if fits_history else (),
-        neighbours=neighbours,
-        size=NOMINAL_SIZE if fits_history else _history(given).pair_time / 2,
-        chooser=chooser,
-        anchor=Anchor(
-            mutation_rate=options.mutation_rate,
-            recombination_rate=options.recombination_rate,
-            knows_size=not fits_history,
-            map_rate=assembly.map_rate,
-            outcrossing=look.imperfections.outcrossing,
-        ),
-        window=options.window,
-        valley_depth=options.background_selection,
-        method=method,
-        simulator=simulator,
-    )
-    return _with_tuning(tuner, options, runtime)
-
-
-def _reference_demes(options: FitOptions, genome: Genome, priors: Priors | None) -> Sequence[str]:
-    """Those of a demography that the user gave."""
-    stated = [one.deme for one in priors.references] if priors else options.reference_deme
-    if stated and len(stated) != len(genome.references):
-        raise ShicError(
-            f"The simulations have {len(stated)} reference(s), and the scan has "
-            f"{len(genome.references)}. Give a deme for each --reference."
-        )
-    return stated or genome.references
-
-
-def _given_priors(options: FitOptions, genome: Genome) -> Priors:
-    """The user's part of the priors, which is checked before any work."""
-    names = "window", "selection_coefficient", "fixation_time", "start_frequency"
-    given: dict[str, Any] = {"window": options.subwindows, "subwindows": options.subwindows}
-    given |= {name: getattr(options, name) for name in names if getattr(options, name) is not None}
-    if options.demography is not None:
-        named = genome.population if genome.population in options.demography.graph else None
-        deme = options.demography.sampled_deme(options.deme or named)
-        for other in _reference_demes(options, genome, None):
-            options.demography.sampled_deme(other)
-        given |= {"demography": (options.demography,), "deme": options.deme or named}
-        given |= {"selected_demes": (deme,)} if genome.references else {}
-    elif options.deme is not None or options.reference_deme:
-        raise ShicError(
-            "--deme names a deme of --demography, which was not given. To choose samples, use "
-            "--samples and --population."
-        )
-    return Priors(**given)
+    tuner = first_tuner(genome, contigs, options, method, simulator, runtime, priors)
+    if priors is None:
+        return _with_tuning(tuner, options, runtime)
+    diagnostics.warn_of_polarity(tuner.look.imperfections, runtime)
+    return _with_priors(tuner.look, tuner.chooser, tuner.priors)
 
 
 def _with_priors(look: FirstLook, chooser: WindowChooser, priors: Priors) -> Fit:
     metadata = priors.demography[0].graph.metadata
-    size = metadata.get(_SIZE_MARK) or _history(priors).pair_time / 2
+    size = metadata.get(_SIZE_MARK) or sampled_history(priors).pair_time / 2
     rng = np.random.default_rng(0)
     mutation, recombination = (
         float(np.median([prior.draw(rng) for _ in range(101)]))
@@ -187,7 +106,7 @@ def _with_tuning(tuner: Tuner, options: FitOptions, runtime: Runtime) -> Fit:
     priors = attrs.evolve(
         priors,
         selection_coefficient=options.selection_coefficient or strength,
-        fixation_time=options.fixation_time or age_prior(_history(priors)),
+        fixation_time=options.fixation_time or age_prior(sampled_history(priors)),
     )
     priors = with_sweeps_in_references(priors, options.selection_coefficient is None)
     imperfections = _scanned_imperfections(look, tuner.chooser, tuned.sampler)
@@ -225,13 +144,8 @@ def _fitted_demographies(
     """The best history, then others that the data do not exclude."""
     metadata = {_SIZE_MARK: float(anchored.size)}
     metadata |= {} if anchored.natural_units else {_NOMINAL_MARK: True}
-    vectors = match.draws(_HISTORIES, seeded_generator(runtime.seed, "histories"))
+    vectors = match.draws(HISTORIES, seeded_generator(runtime.seed, "histories"))
     return tuple(
         match.family.demography(vector, number, anchored.size, metadata)
         for number, vector in enumerate(vectors)
     )
-
-
-def _history(priors: Priors) -> History:
-    demography = priors.demography[0]
-    return History.of_deme(demography, demography.sampled_deme(priors.deme))

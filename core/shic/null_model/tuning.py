@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import attrs
 import numpy as np
@@ -34,6 +35,15 @@ _FIRST_GUESS = 0.5
 """Of rho over theta."""
 _ROUNDS, _SHORT_ROUNDS = (200, 200, 200, 200, 320), (160, 160)
 _USUAL_SECONDS, _LEAST_EFFORT = 0.015, 0.5
+
+
+class Sized(NamedTuple):
+    chosen: WindowSampler
+    affordable: WindowSampler
+    """It has `windows`, which `pilot` and `rates` were fitted to."""
+    windows: Sequence[Genotypes]
+    pilot: Pilot
+    rates: Rates
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -77,7 +87,7 @@ class Tuner:
     rng: np.random.Generator = attrs.field(factory=lambda: seeded_generator(0, "window"))
     """Not of the user's seed, which must not choose the window."""
 
-    def tune(self, runtime: Runtime) -> Tuned:
+    def choose_window(self) -> Sized:
         look = self.look
         mutation = look.spectrum.diversity / (4 * self.size)
         rates = Rates(
@@ -99,6 +109,10 @@ class Tuner:
                 )
                 pilot = self._pilot(sampler, windows)
                 rates = pilot.with_levels(rates, 3)
+        return Sized(chosen, sampler, windows, pilot, rates)
+
+    def tune(self, runtime: Runtime) -> Tuned:
+        chosen, sampler, windows, pilot, rates = self.choose_window()
         # Other statistics have no value for a subwindow, or need neutral simulations first.
         layout = sampler.layout.only(
             one
@@ -117,9 +131,12 @@ class Tuner:
         recombination = rates.recombination * self.look.imperfections.outcrossing
         return Scale.of(size, rates.mutation, recombination, self.look.differences)
 
-    def _window(self, rates: Rates) -> WindowSampler:
+    def anchored_scale(self, rates: Rates) -> Scale:
         anchored = self.anchor.apply(rates, self.size)
-        scale, given = self.scale(anchored.rates, anchored.size), self.window
+        return self.scale(anchored.rates, anchored.size)
+
+    def _window(self, rates: Rates) -> WindowSampler:
+        scale, given = self.anchored_scale(rates), self.window
         return self.chooser.choose(scale) if given is None else self.chooser.check(given, scale)
 
     def _pilot(self, sampler: WindowSampler, windows: Sequence[Genotypes]) -> Pilot:
