@@ -23,6 +23,7 @@ from .plugins.kinds import Classifier as Classifier
 from .plugins.kinds import Inference as Inference
 from .plugins.kinds import InferenceContext as InferenceContext
 from .plugins.kinds import InferenceModel as InferenceModel
+from .plugins.kinds import PerSnp as PerSnp
 from .plugins.kinds import Reader as Reader
 from .plugins.kinds import RegionClass as RegionClass
 from .plugins.kinds import Simulator as Simulator

@@ -56,7 +56,16 @@ class ScanOptions:
 class StatsOptions:
     source: GenotypeInput = option(help="Name an ms file, or files of genotypes.", argument=True)
     statistics: tuple[Choice, ...] = option(
-        (), help="Names joined by commas. [default: the paper's nine]"
+        (),
+        help="Names joined by commas. [default: the paper's nine, or with --per-snp the "
+        "haplotype scores; and with --reference, those that compare populations]",
+    )
+    per_snp: bool = option(False, help="Give a row for each SNP, with raw and standardised scores.")
+    set: tuple[str, ...] = option(
+        (), help="KEY=VALUE, an option for each of the statistics that has it, such as cutoff=0.1."
+    )
+    frequency_bins: int = option(
+        100, help="The bins in which --per-snp standardises.", at_least=1, at_most=10_000
     )
     raw: bool = option(False, help="Give each subwindow's own values, not normalised features.")
     window: int = option(

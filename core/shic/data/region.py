@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import attrs
 import numpy as np
 from numpy.typing import NDArray
 
@@ -45,6 +46,22 @@ class Region:
     def references(self) -> tuple[Region, ...]:
         """For a statistic that sets `references`. A SNP need not vary within one."""
         return self._populations[1:]
+
+    def against(self, reference: int) -> Region:
+        """This region with one of its references alone. The SNPs stay the same."""
+        return self._pairs[reference]
+
+    @cached_property
+    def _pairs(self) -> tuple[Region, ...]:
+        focal, *others = self.genotypes.populations
+        return tuple(
+            Region(
+                attrs.evolve(self.genotypes, populations=(focal, other)),
+                self.accessible_sites,
+                self.window and self.window.against(reference),
+            )
+            for reference, other in enumerate(others)
+        )
 
     @cached_property
     def _populations(self) -> tuple[Region, ...]:

@@ -83,7 +83,12 @@ def _entrants(
         notes: list[str] = []
         references = len(training.priors.references)
         method = given.for_data(
-            suffered.phased, suffered.polarised, registry, notes.append, references=references
+            suffered.phased,
+            suffered.polarised,
+            registry,
+            notes.append,
+            references=references,
+            drops_added=True,
         )
         met = tuple(test for test in tests if can_meet(method, training, test))
         _check_sets_serve(method, training, met, registry)

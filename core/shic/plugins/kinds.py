@@ -110,6 +110,25 @@ class Reader(Component):
 
 
 @attrs.frozen(kw_only=True, eq=False)
+class PerSnp:
+    """A statistic's form with a score for each SNP. Of the statistic's own settings, only
+    `references` and `is_pairwise` hold for it too."""
+
+    compute: Callable[..., ArrayLike]
+    """Takes a `Region`, a piece of a contig. Gives a number or NaN for each of its SNPs, which
+    are those of `region.focal` if the statistic has `references`."""
+    is_enough_flank: Callable[..., bool] | None = None
+    """Takes the `Region` on one side of a piece, which grows until this is true or the contig
+    ends. `region.window` is the piece with both flanks."""
+    standardised: Literal["overall", "by frequency"] | None = None
+    """Adds a column of z-scores: among all SNPs, or among those of a like frequency."""
+    needs_phase: bool = False
+    needs_ancestral: bool = False
+    options: type | None = None
+    """An attrs class, if these two functions take other options than the statistic's."""
+
+
+@attrs.frozen(kw_only=True, eq=False)
 class Statistic(Component):
     kind = "statistic"
 
@@ -124,6 +143,10 @@ class Statistic(Component):
     """It is left out unless the data have a genetic map."""
     references: int = 0
     """The fewest reference populations that it needs. With fewer it is left out."""
+    is_pairwise: bool = False
+    """It compares with each reference on its own, so `shic stats` gives a column for each."""
+    is_contrast: bool = False
+    """It is a ratio between populations, as F_ST is, which `shic stats` never turns into shares."""
     is_covariate: bool = False
     """It describes a window's setting, not its genotypes, so the null is not fitted to it."""
     unphased: str | None = None
@@ -135,6 +158,19 @@ class Statistic(Component):
     """Gives each subwindow's region its surrounding `window`."""
     fit_background: Callable[..., NDArray[np.float64]] | None = None
     """Takes neutral windows, as `Region`s. `compute` gets the result as keyword `background`."""
+    per_snp: PerSnp | None = None
+    """For `shic stats --per-snp`."""
+
+    def for_snps(self, form: PerSnp) -> Statistic:
+        """With the options and the needs of a per-SNP form in place of its own."""
+        return attrs.evolve(
+            self,
+            options=form.options or self.options,
+            settings=None if form.options else self.settings,
+            needs_phase=form.needs_phase,
+            needs_ancestral=form.needs_ancestral,
+            unphased=None,
+        )
 
     @property
     def value_names(self) -> tuple[str, ...]:

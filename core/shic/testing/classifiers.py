@@ -5,12 +5,15 @@ from __future__ import annotations
 import tempfile
 from pathlib import Path
 
+import attrs
 import numpy as np
 
 from shic.plugins.kinds import Classifier, RegionClass, Statistic
 from shic.plugins.registry import Registry
+from shic.scenarios.demography import Demography
 from shic.scenarios.distributions import Fixed, Uniform
 from shic.scenarios.priors import Priors
+from shic.scenarios.references import Reference
 from shic.testing.rules import case, require
 from shic.testing.simulators import default_simulator
 from shic.training.cache import Cache
@@ -23,6 +26,7 @@ from shic.training.training import calibrated, feature_set, train_model, trainin
 from shic.utils.runtime import RunOptions, Runtime
 
 _TRAINING_REPLICATES, _TEST_REPLICATES = 30, 10
+_SPLIT_TIME = 4000
 
 
 def check_classifier(classifier: Classifier, registry: Registry) -> None:
@@ -59,6 +63,8 @@ def _train_twice(method: Method, registry: Registry) -> tuple[Model, Model, Repl
         fixation_time=Fixed(0),
         mutation_rate=Fixed(2.5e-8),
     )
+    if references := max((one.references for one in method.statistics), default=0):
+        strong = _with_references(strong, references)
     simulator = default_simulator(registry)
     simulations = Simulations(priors=strong, simulator=simulator, seed=1, purpose="train")
     features = feature_set(method, simulations, 0.25)
@@ -72,6 +78,25 @@ def _train_twice(method: Method, registry: Registry) -> tuple[Model, Model, Repl
     with tempfile.TemporaryDirectory() as folder, _runtime(1) as runtime:
         cache = Cache(Path(folder), keeps_genotypes=False)
         return train(1, cache), train(2, cache), simulate_features(request, cache, runtime, "")
+
+
+def _with_references(priors: Priors, count: int) -> Priors:
+    """Demes that parted before the sweeps began, which are in the first alone."""
+    focal, *others = names = [f"deme{number}" for number in range(count + 1)]
+    demes = [
+        {"name": "ancestor", "epochs": [{"start_size": 10_000, "end_time": _SPLIT_TIME}]},
+        *(
+            {"name": n, "ancestors": ["ancestor"], "epochs": [{"start_size": 10_000}]}
+            for n in names
+        ),
+    ]
+    return attrs.evolve(
+        priors,
+        demography=(Demography.from_setting({"time_units": "generations", "demes": demes}),),
+        deme=focal,
+        selected_demes=(focal,),
+        references=tuple(Reference(deme=name, chromosomes=priors.chromosomes) for name in others),
+    )
 
 
 def _runtime(jobs: int) -> Runtime:

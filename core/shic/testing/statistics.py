@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import attrs
 import numpy as np
 
+from shic.commands.stats.snp_scores import score_piece
 from shic.data.genetic_map import GeneticMap
 from shic.data.genotypes import Genotypes, Samples, pack_bits
 from shic.data.intervals import Intervals
@@ -50,6 +52,25 @@ def check_statistic(statistic: Statistic, registry: Registry) -> None:
         _check_ignores_phase(features)
     if not statistic.needs_ancestral:
         _check_ignores_polarity(features)
+    if statistic.per_snp:
+        with case("for each SNP"):
+            _check_per_snp(statistic.for_snps(statistic.per_snp))
+
+
+def _check_per_snp(statistic: Statistic) -> None:
+    def scores(genotypes: Genotypes, *edges: int) -> Values:
+        read, whole = _compared(genotypes, statistic).between, (0, _WINDOW)
+        sent = as_on_worker([statistic])
+        pieces = (score_piece(sent, read, piece, whole) for piece in pairwise((0, *edges, _WINDOW)))
+        return np.concatenate([one.scores[0] for one in pieces])
+
+    values = scores(_window())
+    require(np.nan_to_num(values).any(), "it gives only 0 or NaN.")
+    problem = "its scores depend on where the contig is cut. Read `region.window`, and set "
+    _require_same(scores(_window(), 30_000, 30_001, 70_000), values, f"{problem}`is_enough_flank`.")
+    for label, genotypes in _hard_windows(statistic):
+        with case(label):
+            scores(genotypes)
 
 
 def _window(ploidies: tuple[int, ...] = (2,) * 20, snps: int = 600, seed: int = 0) -> Genotypes:

@@ -140,14 +140,35 @@ class Method:
         tell: Callable[[str], None],
         has_map: bool = False,
         references: int = 0,
+        drops_added: bool = False,
     ) -> Method:
+        """With too few references, the classifier's own statistics are left out in silence.
+
+        Any other is an error or, if `drops_added`, is left out with a note.
+        """
+        lacking = [one for one in self.statistics if one.references > references]
+        added = [one for one in lacking if one.name not in self.classifier.statistics]
+        if len(lacking) == len(self.statistics):
+            require_references(lacking, references)
+        elif not drops_added:
+            require_references(added, references)
+        elif added:
+            tell(f"There are too few references: dropping {', '.join(one.name for one in added)}.")
         possible = (
-            one
-            for one in self.statistics
-            if (has_map or not one.needs_map) and one.references <= references
+            one for one in self.statistics if (has_map or not one.needs_map) and one not in lacking
         )
         statistics = statistics_for_data(possible, phased, polarised, registry, tell)
         return attrs.evolve(self, statistics=statistics)
+
+
+def require_references(statistics: Iterable[Statistic], references: int) -> None:
+    for one in statistics:
+        if one.references > references:
+            raise ShicError(
+                f"The statistic '{one.name}' needs {one.references} reference population"
+                f"{'s' * (one.references > 1)}, and has {references or 'none'}. Name each with "
+                "--reference, or under 'references' in an experiment's simulation."
+            )
 
 
 def statistics_for_data(

@@ -7,6 +7,7 @@ from shic_stats import (
     clr,
     differentiation,
     distances,
+    ehh,
     fine,
     haplotypes,
     homozygosity,
@@ -25,6 +26,7 @@ def shic_statistics() -> Iterator[Statistic]:
         homozygosity,
         clr,
         differentiation,
+        ehh,
         fine,
     ):
         yield from family.STATISTICS

@@ -11,6 +11,8 @@ import attrs
 if TYPE_CHECKING:
     from shic import Bits, Region
 
+_CALLS_IN_A_BLOCK = 2**22
+
 
 @attrs.frozen(eq=False, slots=False)
 class Calls:
@@ -35,6 +37,12 @@ class Calls:
         from shic_stats.kernels.packing import transposed
 
         return transposed(self.by_snp)
+
+
+def blocks(snps: int, chromosomes: int) -> list[slice]:
+    """Runs of SNPs that take a few megabytes once unpacked. There is at least one."""
+    size = max(_CALLS_IN_A_BLOCK // chromosomes, 1)
+    return [slice(first, first + size) for first in range(0, max(snps, 1), size)]
 
 
 def of_chromosomes(region: Region) -> Calls:

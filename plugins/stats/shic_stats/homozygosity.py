@@ -7,21 +7,19 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from shic import Statistic
+from shic import PerSnp, Statistic
+from shic_stats import ehh
 from shic_stats.calls import of_chromosomes
+from shic_stats.ehh_walks import EhhOptions, snp_spacings
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from shic import Genotypes, Region
+    from shic import Region
 
 _LEAST_FREQUENCY = 0.05
 _FREQUENCY_BINS = 20
-_LONGEST_SPACING = 20_000
-"""Two SNPs count as no further apart than this, in iHS."""
-_LONGEST_GAP = 200_000
-"""A SNP has no iHS if its haplotypes reach a longer gap between SNPs."""
 
 
 def ihh(region: Region) -> float:
@@ -49,17 +47,6 @@ class Scores(NamedTuple):
     values: NDArray[np.float64]
 
 
-def _spacings(genotypes: Genotypes) -> NDArray[np.float64]:
-    """Between neighbouring SNPs, on the genetic map if there is one, with scikit-allel's limits."""
-    import numpy as np
-
-    positions, genetic_map = genotypes.positions, genotypes.genetic_map
-    bases = np.diff(positions)
-    spacings = np.diff(genetic_map.at(positions)) if genetic_map else bases
-    shortened = spacings * (_LONGEST_SPACING / np.maximum(bases, _LONGEST_SPACING))
-    return np.where(bases > _LONGEST_GAP, np.nan, shortened)
-
-
 def _all_scores(window: Region) -> list[Scores]:
     """iHS and nSL, which come from the same passes over the common SNPs."""
     import numpy as np
@@ -68,7 +55,7 @@ def _all_scores(window: Region) -> list[Scores]:
 
     is_common = window.minor_counts >= _LEAST_FREQUENCY * window.called_counts
     common = window.genotypes.take(is_common)
-    calls, spacings = common.matrix(), _spacings(common)
+    calls, spacings = common.matrix(), snp_spacings(common, EhhOptions())
     fill = runs.fill_by_pairs if calls.min(initial=0) < 0 else runs.fill_by_sorting
     leftwards, rightwards = np.full((2, len(common), 2, 2), np.nan)
     if len(common) > 1:
@@ -110,7 +97,9 @@ def _mean_size(
     return float(abs((values[inside] - means) / deviations).mean()) if len(means) else 0.0
 
 
-def _standardised(name: str, citation: str, scores: Callable[[Region], Scores]) -> Statistic:
+def _standardised(
+    name: str, citation: str, scores: Callable[[Region], Scores], per_snp: PerSnp
+) -> Statistic:
     return Statistic(
         name=name,
         description=f"The mean |{name}| of common SNPs, standardised by neutral simulations",
@@ -120,6 +109,7 @@ def _standardised(name: str, citation: str, scores: Callable[[Region], Scores]) 
         needs_phase=True,
         needs_ancestral=True,
         needs_flanks=True,
+        per_snp=per_snp,
     )
 
 
@@ -131,6 +121,8 @@ STATISTICS = (
         compute=ihh,
         needs_phase=True,
     ),
-    _standardised("iHS", "Voight et al. (2006) PLoS Biol 4:e72", ihs_scores),
-    _standardised("nSL", "Ferrer-Admetlla et al. (2014) Mol Biol Evol 31:1275", nsl_scores),
+    _standardised("iHS", "Voight et al. (2006) PLoS Biol 4:e72", ihs_scores, ehh.IHS),
+    _standardised(
+        "nSL", "Ferrer-Admetlla et al. (2014) Mol Biol Evol 31:1275", nsl_scores, ehh.NSL
+    ),
 )

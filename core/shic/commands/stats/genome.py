@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shic.commands.scan_options import StatsOptions
-from shic.commands.stats.rows import Rows, feature_set, normalised
+from shic.commands.stats.choosing import asked_statistics, suited_statistics
+from shic.commands.stats.per_snp import snps_of_genome
+from shic.commands.stats.rows import Rows, feature_set, normalised, phases_of
 from shic.features.feature_set import FeatureSet
 from shic.features.tiling import Tiling, measure_contigs, tile_contigs
 from shic.files import read_genome
@@ -22,10 +24,16 @@ from shic.utils.runtime import Runtime
 def of_genome(options: StatsOptions, registry: Registry, runtime: Runtime) -> Iterator[Rows]:
     if options.length is not None:
         raise ShicError("--length is for ms output. For genotypes, give --window.")
+    asked = asked_statistics(options, registry)
     window = divisible_window(options.window, options.subwindows, runtime.tell)
     with read_genome(options.source, options.reading, runtime) as genome:
-        phased = all(contig.samples.phased for contig in genome.contigs)
-        features = feature_set(options, window, phased, genome.polarised, registry, runtime)
+        if options.per_snp:
+            yield from snps_of_genome(genome, asked, options, registry, runtime)
+            return
+        statistics = suited_statistics(
+            asked, phases_of(genome), genome.polarised, genome.references, registry, runtime.tell
+        )
+        features = feature_set(statistics, options, window)
         if len(genome.contigs[0].samples) == 1:
             features = _for_one_individual(features, runtime)
         contigs = tile_contigs(genome.contigs, features, genome.has_mask)
@@ -35,12 +43,16 @@ def of_genome(options: StatsOptions, registry: Registry, runtime: Runtime) -> It
             for start in tiled.starts[:: features.subwindows].tolist()
         )
         tiling = measure_contigs(contigs, features, runtime)
-    return _each_subwindow(tiling) if options.raw else _whole_windows(tiling, runtime)
+    yield from _each_subwindow(tiling) if options.raw else _whole_windows(tiling, runtime)
 
 
 def _for_one_individual(features: FeatureSet, runtime: Runtime) -> FeatureSet:
     """Its two chromosomes differ at every SNP, so all that they tell is the number of SNPs."""
-    kept = [one for one in features.statistics if one.site_power == 1 and not one.values]
+    kept = [
+        one
+        for one in features.statistics
+        if one.references or (one.site_power == 1 and not one.values)
+    ]
     if not kept:
         raise ShicError(
             "A single individual shows only its heterozygosity, which none of these statistics "

@@ -8,15 +8,11 @@ import numpy as np
 
 from shic.commands.scan_options import StatsOptions
 from shic.features.feature_set import FeatureSet, Values
+from shic.files import Genome
 from shic.files.tables.fvec import fvec_table
-from shic.plugins.defaults import DEFAULTS
-from shic.plugins.kinds import Classifier, Statistic
-from shic.plugins.registry import Registry
+from shic.plugins.kinds import Statistic
 from shic.scenarios.priors import check_layout
-from shic.training.method import statistics_for_data
-from shic.utils.errors import ShicError
 from shic.utils.outputs import Table
-from shic.utils.runtime import Runtime
 
 
 class Rows(NamedTuple):
@@ -36,20 +32,16 @@ class Rows(NamedTuple):
         )
 
 
+def phases_of(genome: Genome) -> list[bool]:
+    """Whether the focal sample is phased, and then each reference."""
+    by_contig = ([one.samples.phased for one in c.populations or (c,)] for c in genome.contigs)
+    return [all(phases) for phases in zip(*by_contig, strict=True)]
+
+
 def feature_set(
-    options: StatsOptions,
-    window: int,
-    phased: bool,
-    polarised: bool,
-    registry: Registry,
-    runtime: Runtime,
+    statistics: tuple[Statistic, ...], options: StatsOptions, window: int
 ) -> FeatureSet:
     check_layout(window, options.subwindows)
-    names = options.statistics or registry.find(Classifier, DEFAULTS["statistics_from"]).statistics
-    asked = [registry.get(Statistic, name) for name in names]
-    statistics = statistics_for_data(asked, phased, polarised, registry, runtime.tell)
-    if not statistics:
-        raise ShicError("None of these statistics suits the data. `shic plugins` lists others.")
     return FeatureSet(
         statistics=statistics,
         window=window,
@@ -59,4 +51,7 @@ def feature_set(
 
 
 def normalised(features: FeatureSet, raw: Values) -> Table:
-    return dict(zip(features.columns, features.normalised(raw).T, strict=True))
+    values = features.normalised(raw)
+    for block in (features.blocks[one.name] for one in features.statistics if one.is_contrast):
+        values[:, block] = raw[:, block]
+    return dict(zip(features.columns, values.T, strict=True))

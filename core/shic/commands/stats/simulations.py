@@ -12,6 +12,8 @@ import attrs
 import numpy as np
 
 from shic.commands.scan_options import StatsOptions
+from shic.commands.stats.choosing import asked_statistics, suited_statistics
+from shic.commands.stats.per_snp import snps_of_replicates
 from shic.commands.stats.rows import Rows, feature_set, normalised
 from shic.data.genotypes import Genotypes, Samples
 from shic.data.intervals import Intervals
@@ -39,7 +41,11 @@ def of_simulations(
         if key not in _READING_OPTIONS_FOR_MS and value != unset[key]:
             raise ShicError(f"'{key}' is for a VCF, and {path} is ms output. Leave it out.")
     length, phased = _length(path, options, runtime), reading.phase != "unphased"
-    features = feature_set(options, length, phased, not reading.folded, registry, runtime)
+    asked = asked_statistics(options, registry)
+    statistics = suited_statistics(asked, [phased], not reading.folded, (), registry, runtime.tell)
+    if options.per_snp:
+        options = attrs.evolve(options, subwindows=1)
+    features = feature_set(statistics, options, length)
     masks = _mask_pieces(reading, features)
 
     def replicates() -> Iterator[Genotypes]:
@@ -47,8 +53,11 @@ def of_simulations(
             paired = _as_diploids(genotypes, phased, not reading.folded)
             yield paired if mask is None else paired.masked(mask)
 
-    features = features.with_backgrounds(map(features.region_of, replicates()))
     batches, total = _in_batches(replicates(), expected_replicates(path))
+    if options.per_snp:
+        yield from snps_of_replicates(batches, total, statistics, options, runtime)
+        return
+    features = features.with_backgrounds(map(features.region_of, replicates()))
     done = 0
     for raw in runtime.map(partial(_measure, features), batches, "Computing statistics", total):
         yield _replicate_rows(features, raw, done, options.raw)
@@ -68,7 +77,7 @@ def _length(path: Path, options: StatsOptions, runtime: Runtime) -> int:
     snps = len(next(read_ms(path, limits.MAX_WINDOW)))
     if max(2 * snps, options.subwindows) <= stated <= limits.MAX_WINDOW:
         runtime.tell(f"Replicates span {stated:,} bases, as the file's first line says.")
-        return divisible_window(stated, options.subwindows, runtime.tell)
+        return divisible_window(stated, 1 if options.per_snp else options.subwindows, runtime.tell)
     runtime.tell(f"The file's {stated:,} sites are no length. Replicates span {options.window:,}.")
     return options.window
 

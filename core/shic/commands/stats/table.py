@@ -27,7 +27,7 @@ from shic.utils.runtime import Runtime
 if TYPE_CHECKING:
     import pandas as pd
 
-_DIGITS = 15
+_DIGITS, _PER_SNP_DIGITS = 15, 7
 
 
 def stats(source: object, output: str | Path | None = None, **options: Any) -> pd.DataFrame:
@@ -55,7 +55,7 @@ def _is_fvec(output: Path) -> bool:
 
 
 def _check_output(output: Path, options: StatsOptions, plugins: tuple[Path, ...]) -> None:
-    if _is_fvec(output) and options.raw:
+    if _is_fvec(output) and (options.raw or options.per_snp):
         raise ShicError("A .fvec file holds normalised features. Write raw values to a .tsv file.")
     refuse_to_replace_input(output, (options, plugins))
     if output.is_dir():
@@ -65,7 +65,8 @@ def _check_output(output: Path, options: StatsOptions, plugins: tuple[Path, ...]
 def _write(output: Path, blocks: Iterable[Rows]) -> None:
     layout, digits = (Rows.as_fvec, FVEC_DIGITS) if _is_fvec(output) else (Rows.plain, _DIGITS)
     tables = map(layout, blocks)
-    first = table_rows(next(tables))
+    first_table = next(tables)
+    first, digits = table_rows(first_table), _PER_SNP_DIGITS if "pos" in first_table else digits
     without_headers = (row for table in tables for row in islice(table_rows(table), 1, None))
     with staged_file(output) as path:
         write_rows(path, chain(first, without_headers), digits)

@@ -1,4 +1,4 @@
-"""The methods that the S/HIC paper compares itself with."""
+"""The methods that the S/HIC paper compares itself with, and scans that compare populations."""
 
 from typing import Literal
 
@@ -9,6 +9,7 @@ from shic_classifiers.deferred import built_by
 from shic_classifiers.paper import SHIC
 
 _THREE_CLASSES = ("hard", "soft", "neutral")
+_GARUD = "Garud et al. (2015) PLoS Genet 11:e1005004"
 _NIELSEN = "Nielsen et al. (2005) Genome Res 15:1566"
 
 
@@ -59,6 +60,11 @@ def _rival(
         layout=layout,
         **built_by(f"baselines.{estimator}"),
     )
+
+
+def _highest(name: str, statistic: str, citation: str) -> Classifier:
+    description = f"The highest {statistic}"
+    return _rival(name, "scores:HighScore", ScoreOptions, (statistic,), description, citation)
 
 
 CLASSIFIERS = (
@@ -118,7 +124,12 @@ CLASSIFIERS = (
         AbcOptions,
         ("H12", "H2/H1"),
         "H12 and H2/H1, with approximate Bayesian computation",
-        "Garud et al. (2015) PLoS Genet 11:e1005004",
+        _GARUD,
         classes=SHIC.classes,
     ),
+    _highest("h12", "H12", _GARUD),
+    _highest("fst", "hudsonFst", "Akey et al. (2002) Genome Res 12:1805"),
+    _highest("pbs", "PBS", "Yi et al. (2010) Science 329:75"),
+    _highest("xp-ehh", "XP-EHH", "Sabeti et al. (2007) Nature 449:913"),
+    _highest("xp-nsl", "XP-nSL", "Szpiech et al. (2021) Evol Lett 5:408"),
 )

@@ -14,6 +14,8 @@ from shic_stats.kernels import Counts, Floats, step
 AREA, LENGTH = range(2)
 """The integral of haplotype homozygosity over `spacings`, and the mean number of SNPs in a run."""
 
+ORDER, DIVERGENCE = range(2)
+
 _PAIRS_TO_EACH_UNBROKEN = 20
 """The area ends where homozygosity has fallen to 5%."""
 
@@ -53,59 +55,88 @@ def _count_starts(starts: Counts, divergence: Counts, first: int, last: int, sta
     return all_starts
 
 
+@step
+def sort_carriers(
+    starts: Counts,
+    row: NDArray[np.int8],
+    call: int,
+    snp: int,
+    before: Counts,
+    after: Counts,
+    first: int,
+    stack: Counts,
+) -> tuple[int, int]:
+    """Count the runs of those with this call. Gives their number, and the sum of the starts.
+
+    This is a step of the positional Burrows-Wheeler transform, for complete calls, in linear time.
+    `before` and `after` hold the `ORDER` of the reversed sequences, and the `DIVERGENCE`, which is
+    the start of each one's run with the one before it. They take the ranks from `first` in `after`.
+    """
+    last, latest = first, snp + 1
+    for rank in range(len(row)):
+        latest = before[DIVERGENCE, rank] if before[DIVERGENCE, rank] > latest else latest
+        if row[np.uint64(before[ORDER, rank])] == call:
+            after[ORDER, last], after[DIVERGENCE, last] = before[ORDER, rank], latest
+            last, latest = last + 1, 0
+    return last - first, _count_starts(starts, after[DIVERGENCE], first, last, stack)
+
+
+@step
+def pair_carriers(
+    starts: Counts,
+    row: NDArray[np.int8],
+    call: int,
+    snp: int,
+    pair_starts: NDArray[np.uint32],
+    carriers: NDArray[np.uint64],
+) -> tuple[int, int]:
+    """As `sort_carriers`, for missing calls, which agree with any, so that there is no order."""
+    found = all_starts = 0
+    for chromosome in range(len(row)):
+        if row[chromosome] != call:
+            continue
+        pairs = np.uint64(chromosome * (chromosome - 1) // 2)
+        for index in range(found):
+            start = pair_starts[pairs + carriers[index]]
+            starts[start] += 1
+            all_starts += start
+        for other in range(np.uint64(chromosome)):
+            differs = (row[other] >= 0) & (row[other] != call)
+            # Storing either way lets the loop use vector instructions.
+            pair_starts[pairs + other] = snp + 1 if differs else pair_starts[pairs + other]
+        carriers[found] = chromosome
+        found += 1
+    return found, all_starts
+
+
 @kernel
 def fill_by_sorting(results: Floats, calls: NDArray[np.int8], spacings: Floats) -> None:
-    """For complete calls, in linear time, by the positional Burrows-Wheeler transform.
-
-    Chromosomes are kept in order of their reversed sequences. `divergence` is the start of each
-    one's run with the one before it.
-    """
     snps, chromosomes = calls.shape
-    order, divergence = np.zeros(chromosomes, np.int64), np.zeros(chromosomes, np.int64)
-    new_order, new_divergence = np.zeros(chromosomes, np.int64), np.zeros(chromosomes, np.int64)
+    before, after = np.zeros((2, chromosomes), np.int64), np.zeros((2, chromosomes), np.int64)
     starts, stack = np.zeros(snps, np.int64), np.zeros(chromosomes + 1, np.int64)
     for chromosome in range(chromosomes):
-        order[chromosome] = chromosome
+        before[ORDER, chromosome] = chromosome
     for snp in range(snps):
-        first = 0
+        first, row = 0, calls[snp]
         for allele in range(2):
-            last, latest = first, snp + 1
-            for rank in range(chromosomes):
-                latest = divergence[rank] if divergence[rank] > latest else latest
-                if calls[snp, order[rank]] == allele:
-                    new_order[last], new_divergence[last] = order[rank], latest
-                    last, latest = last + 1, 0
-            all_starts = _count_starts(starts, new_divergence, first, last, stack)
-            area, length = _summary(starts, all_starts, snp, last - first, spacings)
+            found, all_starts = sort_carriers(starts, row, allele, snp, before, after, first, stack)
+            area, length = _summary(starts, all_starts, snp, found, spacings)
             results[snp, allele, AREA], results[snp, allele, LENGTH] = area, length
-            for rank in range(first + 1, last):
-                starts[new_divergence[rank]] = 0
-            first = last
-        order, new_order, divergence, new_divergence = new_order, order, new_divergence, divergence
+            for rank in range(first + 1, first + found):
+                starts[after[DIVERGENCE, rank]] = 0
+            first += found
+        before, after = after, before
 
 
 @kernel
 def fill_by_pairs(results: Floats, calls: NDArray[np.int8], spacings: Floats) -> None:
-    """For missing calls, which agree with both alleles, so that chromosomes have no order."""
     snps, chromosomes = calls.shape
     pair_starts = np.zeros(chromosomes * (chromosomes - 1) // 2, np.uint32)
     starts, carriers = np.zeros(snps, np.int64), np.zeros(chromosomes, np.uint64)
     for snp in range(snps):
+        row = calls[snp]
         for allele in range(2):
-            found = all_starts = 0
-            for chromosome in range(chromosomes):
-                if calls[snp, chromosome] != allele:
-                    continue
-                row = np.uint64(chromosome * (chromosome - 1) // 2)
-                for index in range(found):
-                    start = pair_starts[row + carriers[index]]
-                    starts[start] += 1
-                    all_starts += start
-                for other in range(np.uint64(chromosome)):
-                    if calls[snp, other] == 1 - allele:
-                        pair_starts[row + other] = snp + 1
-                carriers[found] = chromosome
-                found += 1
+            found, all_starts = pair_carriers(starts, row, allele, snp, pair_starts, carriers)
             area, length = _summary(starts, all_starts, snp, found, spacings)
             results[snp, allele, AREA], results[snp, allele, LENGTH] = area, length
             for passed in range(snp + 1):
