@@ -1,6 +1,8 @@
 """`shic stats --per-snp` beside selscan (on the PATH): CPU time from VCF to table, and agreement.
 
-    python benchmarks/bench_per_snp.py [HAPLOTYPES:MEGABASES ...]
+python benchmarks/bench_per_snp.py [HAPLOTYPES:MEGABASES ...]
+
+HAPLOTYPES is the size of each of two populations.
 """
 
 import resource
@@ -14,7 +16,7 @@ import pandas as pd
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 from support import selscan
 
-SIZES = ("100:30", "2000:4")
+SIZES = ("100:30", "2000:3")
 
 
 def timed(function, *arguments):
@@ -49,10 +51,14 @@ def compare(folder, genotypes, phased):
             row += f"{(scores - theirs).abs().max():12.1e}"
             if name.startswith("XP") and not phased:
                 mended = selscan.mended_unphased(table, name, genotypes)
-                row += f" (r = {scores.corr(theirs):.4f}; mended {(scores - mended).abs().max():.1e})"
+                row += (
+                    f" (r = {scores.corr(theirs):.4f}; mended {(scores - mended).abs().max():.1e})"
+                )
         print(row, flush=True)
     _, seconds = timed(ours, folder, list(selscan.FLAGS), phased)
-    print(f"{'all four':16}{seconds:8.1f}" + (f"{total:9.1f}{seconds / total:7.2f}" if total else ""))
+    print(
+        f"{'all four':16}{seconds:8.1f}" + (f"{total:9.1f}{seconds / total:7.2f}" if total else "")
+    )
 
 
 def main():
@@ -67,7 +73,9 @@ def main():
             genotypes = selscan.two_populations(haplotypes, megabases * 1_000_000)
             selscan.write_inputs(folder, genotypes)
             for phased in (True, False):
-                print(f"\n{haplotypes} haplotypes each, {megabases} Mb, {len(genotypes)} SNPs, {phased=}")
+                print(
+                    f"\n{haplotypes} haplotypes, {megabases} Mb, {len(genotypes)} SNPs, {phased=}"
+                )
                 print("score     scored  shic s  selscan  ratio  unmatched  most apart")
                 compare(folder, genotypes, phased)
 

@@ -32,7 +32,9 @@ def two_populations(haplotypes, length, seed=1):
     calls = np.array([one.genotypes.astype(np.int8) for one in trees.variants(copy=False)])
     samples = shic.Samples.numbered((2,) * haplotypes)
     positions = trees.sites_position.astype(np.int64)
-    return shic.Genotypes.from_matrix(positions, calls, length, samples).segregating()
+    genotypes = shic.Genotypes.from_matrix(positions, calls, length, samples).segregating()
+    # In a pair of phased VCFs, selscan 3.0.0 takes a SNP at exactly one half for invariant.
+    return genotypes.take(genotypes.allele_counts() != haplotypes)
 
 
 def write_inputs(folder, genotypes):
@@ -73,7 +75,7 @@ def mended_unphased(table, name, genotypes):
     others = dosages.shape[1] - half
     excess = (focal * (focal - 1) - reference * (reference - 1)) / (others * (others - 1))
     bases = np.diff(genotypes.positions)
-    steps = np.minimum(1, 20_000 / bases) * (bases if name == "XP-EHH" else 1)
+    steps = np.minimum(1, 20_000 / bases) * (bases / 1e6 if name == "XP-EHH" else 1)
     surplus = excess * (np.append(0, steps) + np.append(steps, 0)) / 2
     own, other = table.iloc[:, -4], table.iloc[:, -2]
     return np.log10(own / (other - pd.Series(surplus, genotypes.positions + 1)[table.index]))

@@ -9,7 +9,15 @@ from typing import TYPE_CHECKING
 import attrs
 
 from shic import PerSnp, Statistic
-from shic_stats.ehh_walks import DISTANCE, NEVER, SNPS, EhhOptions, Side, sides
+from shic_stats.ehh_walks import (
+    DISTANCE,
+    NEVER,
+    SNPS,
+    EhhOptions,
+    Side,
+    has_both_homozygotes,
+    sides,
+)
 
 if TYPE_CHECKING:
     import numpy as np
@@ -83,8 +91,7 @@ def _population_integrals(window: Region, side: Side, options: EhhOptions) -> Fl
     pooled = side.walk(samples, phased, [(NEVER, NEVER, options.cutoff)] * 2)
     apart = (side.ending_at(pooled.ends).walk([one], phased, [(NEVER,) * 3] * 2) for one in samples)
     integrals = [one.areas.sum(axis=2) / _pairs(one.carriers.sum(axis=1)) for one in apart]
-    lacks_a_homozygote = (pooled.carriers[:, [_LOW, _HIGH]] == 0).any(axis=1)
-    return np.where(_is_lost(pooled, options) | lacks_a_homozygote, np.nan, integrals)
+    return np.where(_is_lost(pooled, options), np.nan, integrals)
 
 
 @attrs.frozen
@@ -120,10 +127,13 @@ class _Scores:
             return scores
         own = _allele_integrals if sample.genotypes.samples.phased else _genotype_integrals
         integrate = _population_integrals if self.compares else own
+        is_wanted, pair = np.ones(len(used[scored]), bool), window.genotypes.populations[:2]
+        if self.compares and not all(one.samples.phased for one in pair):
+            is_wanted = has_both_homozygotes(pair, used[scored])
         with np.errstate(all="ignore"):
             left, right = (
                 integrate(window, side, self.options)[..., :: side.step]
-                for side in sides(sample.genotypes, used, scored, self.options)
+                for side in sides(sample.genotypes, used, scored, is_wanted, self.options)
             )
             ratios = np.log10((left + right)[::2] / (left + right)[1::2])
         chosen = ratios[0]

@@ -58,6 +58,7 @@ class Side:
     spacings: Floats
     farthest: Counts
     first_scored: int
+    is_wanted: NDArray[np.bool_]
     step: int
     """Turns the scored SNPs back into the contig's order."""
 
@@ -81,7 +82,9 @@ class Side:
         from shic_stats.kernels import decay, runs
 
         scored = len(self.snps) - self.first_scored
-        course = decay.Course(self.spacings, self.farthest, np.array(cutoffs), self.first_scored)
+        course = decay.Course(
+            self.spacings, self.farthest, np.array(cutoffs), self.first_scored, self.is_wanted
+        )
         walks = decay.Walks(
             areas=np.zeros((2, scored, 3)),
             own_areas=np.zeros((2, scored, 3)),
@@ -90,19 +93,27 @@ class Side:
         )
         carriers = sum(one.chromosomes if phased else len(one.samples) for one in samples)
         if all(_is_complete(one, self.snps) for one in samples):
-            fill, state = decay.walk_by_sorting, np.zeros((2, 2, carriers), np.int64)
-            state[:, runs.ORDER] = np.arange(carriers)
+            fill, state = decay.walk_by_sorting, runs.unsorted(carriers)
         else:
             fill, state = decay.walk_by_pairs, np.zeros(carriers * (carriers - 1) // 2, np.uint32)
         starts = np.zeros((3, len(self.snps)), np.int64)
         for block in blocks(len(self.snps), carriers):
-            calls = np.hstack([_calls(one.take(self.snps[block]), phased) for one in samples])
-            fill(walks, course, np.ascontiguousarray(calls), block.start, starts, state)
+            calls = _pooled_calls(samples, self.snps[block], phased)
+            fill(walks, course, calls, block.start, starts, state)
         return walks
 
 
-def sides(genotypes: Genotypes, used: Counts, scored: slice, options: EhhOptions) -> Iterator[Side]:
-    """Leftwards and rightwards over the `used` SNPs, from those of them that are `scored`."""
+def sides(
+    genotypes: Genotypes,
+    used: Counts,
+    scored: slice,
+    is_wanted: NDArray[np.bool_],
+    options: EhhOptions,
+) -> Iterator[Side]:
+    """Leftwards and rightwards over the `used` SNPs, from those of them that are `scored`.
+
+    `is_wanted` has a flag for each of those.
+    """
     import numpy as np
 
     places = attrs.evolve(genotypes, positions=genotypes.positions[used])
@@ -121,8 +132,26 @@ def sides(genotypes: Genotypes, used: Counts, scored: slice, options: EhhOptions
             spacings=spacings[:, ::step][:, flank : last - 1].copy(),
             farthest=np.maximum(farthest[:, flank:last] - flank, -1),
             first_scored=first - flank,
+            is_wanted=np.pad(is_wanted[::step], (first - flank, 0)),
             step=step,
         )
+
+
+def has_both_homozygotes(samples: Sequence[Genotypes], snps: Counts) -> NDArray[np.bool_]:
+    """In these samples pooled."""
+    import numpy as np
+
+    flags = []
+    for block in blocks(len(snps), sum(one.chromosomes for one in samples)):
+        calls = _pooled_calls(samples, snps[block], phased=False)
+        flags.append((calls == 0).any(axis=1) & (calls == 2).any(axis=1))
+    return np.concatenate(flags)
+
+
+def _pooled_calls(samples: Sequence[Genotypes], snps: Counts, phased: bool) -> NDArray[np.int8]:
+    import numpy as np
+
+    return np.ascontiguousarray(np.hstack([_calls(one.take(snps), phased) for one in samples]))
 
 
 def _is_complete(genotypes: Genotypes, snps: Counts) -> bool:

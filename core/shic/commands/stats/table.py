@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import csv
+import io
 from collections.abc import Generator, Iterable
 from contextlib import closing
 from itertools import chain, islice
@@ -21,13 +23,13 @@ from shic.files.ms import is_ms_file
 from shic.files.tables.fvec import FVEC_DIGITS
 from shic.plugins.registry import Registry
 from shic.utils.errors import ShicError
-from shic.utils.outputs import staged_file, table_rows, write_rows
+from shic.utils.outputs import cell_text, open_output, staged_file, table_rows, write_rows
 from shic.utils.runtime import Runtime
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_DIGITS, _PER_SNP_DIGITS = 15, 7
+_DIGITS = 15
 
 
 def stats(source: object, output: str | Path | None = None, **options: Any) -> pd.DataFrame:
@@ -63,10 +65,36 @@ def _check_output(output: Path, options: StatsOptions, plugins: tuple[Path, ...]
 
 
 def _write(output: Path, blocks: Iterable[Rows]) -> None:
+    rest = iter(blocks)
+    first = next(rest)
+    write = _write_snps if "pos" in first.places else _write_windows
+    write(output, chain([first], rest))
+
+
+def _write_snps(output: Path, blocks: Iterable[Rows]) -> None:
+    """Cell by cell, writing would take as long as scoring. A block is of one contig."""
+    with staged_file(output) as path, open_output(path, "w", encoding="utf-8") as stream:
+        for number, block in enumerate(blocks):
+            table = block.plain()
+            if not number:
+                stream.write(_text_cells(table) + "\n")
+            names, *columns = table.values()
+            contig, layout = _text_cells(names[:1]), "\t%d" + "\t%.7g" * (len(columns) - 1) + "\n"
+            rows = zip(*(column.tolist() for column in columns), strict=True)
+            stream.writelines([contig + (layout % row).replace("nan", "NA") for row in rows])
+
+
+def _text_cells(values: Iterable[Any]) -> str:
+    text = io.StringIO()
+    cells = (cell_text(value, escapes=True) for value in values)
+    csv.writer(text, delimiter="\t", lineterminator="").writerow(cells)
+    return text.getvalue()
+
+
+def _write_windows(output: Path, blocks: Iterable[Rows]) -> None:
     layout, digits = (Rows.as_fvec, FVEC_DIGITS) if _is_fvec(output) else (Rows.plain, _DIGITS)
     tables = map(layout, blocks)
-    first_table = next(tables)
-    first, digits = table_rows(first_table), _PER_SNP_DIGITS if "pos" in first_table else digits
+    first = table_rows(next(tables))
     without_headers = (row for table in tables for row in islice(table_rows(table), 1, None))
     with staged_file(output) as path:
         write_rows(path, chain(first, without_headers), digits)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from shic import kernel
 from shic_stats.kernels import Counts, Floats, step
-from shic_stats.kernels.runs import DIVERGENCE, pair_carriers, sort_carriers
+from shic_stats.kernels.runs import DIVERGENCE, count_starts, pair_carriers, sort_carriers
 
 OWN, HOMOZYGOTES, EVERYONE = range(3)
 """The cutoffs. `OWN` ends one call's own area. The walk ends when both kinds of homozygote are
@@ -28,6 +28,8 @@ class Course(NamedTuple):
     """A negative one is never reached."""
     first_scored: int
     """Earlier SNPs are flank."""
+    is_wanted: NDArray[np.bool_]
+    """For each SNP. The results of the others stay 0."""
 
 
 class Walks(NamedTuple):
@@ -50,6 +52,14 @@ def _pairs(carriers: int) -> int:
 def _pairs_at(cutoff: float, pairs: int) -> int:
     """The most unbroken pairs that count as decayed. What has no pair never decays."""
     return int(cutoff * pairs + 1e-6) if pairs and cutoff >= 0 else -1
+
+
+@step
+def _has(row: NDArray[np.int8], call: int) -> bool:
+    found = False
+    for carrier in range(len(row)):
+        found |= row[carrier] == call
+    return found
 
 
 @kernel
@@ -92,23 +102,22 @@ def walk_by_sorting(
     walks: Walks, course: Course, calls: NDArray[np.int8], first: int, starts: Counts, ranks: Counts
 ) -> None:
     """For complete calls. The block begins at SNP `first`, and `ranks` carries on to the next."""
-    stack = np.zeros(calls.shape[1] + 1, np.int64)
+    stack, edges = np.zeros(calls.shape[1] + 1, np.int64), np.zeros(4, np.int64)
     for snp in range(first, first + len(calls)):
-        before, after, row, placed = ranks[snp % 2], ranks[1 - snp % 2], calls[snp - first], 0
-        found_by_call = walks.carriers[max(snp - course.first_scored, 0)]
+        before, after, row = ranks[snp % 2], ranks[1 - snp % 2], calls[snp - first]
         for call in range(3):
-            found = 0
-            if call != 1 or (row == 1).any():
-                found, _ = sort_carriers(starts[call], row, call, snp, before, after, placed, stack)
-            found_by_call[call] = found
-            placed += found
-        if snp >= course.first_scored:
-            _walk(walks, course, starts, snp)
-        placed = 0
+            edges[call + 1] = edges[call]
+            if _has(row, call):
+                edges[call + 1] = sort_carriers(row, call, snp, before, after, edges[call])
+        if not course.is_wanted[snp]:
+            continue
         for call in range(3):
-            for rank in range(placed + 1, placed + found_by_call[call]):
+            count_starts(starts[call], after[DIVERGENCE], edges[call], edges[call + 1], stack)
+            walks.carriers[snp - course.first_scored, call] = edges[call + 1] - edges[call]
+        _walk(walks, course, starts, snp)
+        for call in range(3):
+            for rank in range(edges[call] + 1, edges[call + 1]):
                 starts[call, after[DIVERGENCE, rank]] = 0
-            placed += found_by_call[call]
 
 
 @kernel
@@ -127,6 +136,7 @@ def walk_by_pairs(
         for call in range(3):
             starts[call, farthest : snp + 1] = 0
             found, _ = pair_carriers(starts[call], row, call, snp, pair_starts, carriers)
-            walks.carriers[max(snp - course.first_scored, 0), call] = found
-        if snp >= course.first_scored:
+            if course.is_wanted[snp]:
+                walks.carriers[snp - course.first_scored, call] = found
+        if course.is_wanted[snp]:
             _walk(walks, course, starts, snp)

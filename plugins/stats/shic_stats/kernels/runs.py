@@ -37,7 +37,7 @@ def _summary(
 
 
 @step
-def _count_starts(starts: Counts, divergence: Counts, first: int, last: int, stack: Counts) -> int:
+def count_starts(starts: Counts, divergence: Counts, first: int, last: int, stack: Counts) -> int:
     """Of the chromosomes ranked from `first` up to `last`, and give the sum of the starts.
 
     A pair's run starts at the latest divergence between them. The stack has those still unbeaten.
@@ -55,30 +55,34 @@ def _count_starts(starts: Counts, divergence: Counts, first: int, last: int, sta
     return all_starts
 
 
+@kernel
+def unsorted(chromosomes: int) -> Counts:
+    """Ranks before and after a SNP, for `sort_carriers`, which writes one place past the last."""
+    ranks = np.zeros((2, 2, chromosomes + 1), np.int64)
+    for chromosome in range(chromosomes):
+        ranks[0, ORDER, chromosome] = chromosome
+    return ranks
+
+
 @step
 def sort_carriers(
-    starts: Counts,
-    row: NDArray[np.int8],
-    call: int,
-    snp: int,
-    before: Counts,
-    after: Counts,
-    first: int,
-    stack: Counts,
-) -> tuple[int, int]:
-    """Count the runs of those with this call. Gives their number, and the sum of the starts.
+    row: NDArray[np.int8], call: int, snp: int, before: Counts, after: Counts, first: int
+) -> int:
+    """Give those with this call the ranks from `first` in `after`, and return the next rank.
 
-    This is a step of the positional Burrows-Wheeler transform, for complete calls, in linear time.
-    `before` and `after` hold the `ORDER` of the reversed sequences, and the `DIVERGENCE`, which is
-    the start of each one's run with the one before it. They take the ranks from `first` in `after`.
+    This is a step of the positional Burrows-Wheeler transform, for complete calls. Ranks hold the
+    `ORDER` of the reversed sequences, and each one's `DIVERGENCE`: the start of its run with the
+    one before it.
     """
-    last, latest = first, snp + 1
-    for rank in range(len(row)):
-        latest = before[DIVERGENCE, rank] if before[DIVERGENCE, rank] > latest else latest
-        if row[np.uint64(before[ORDER, rank])] == call:
-            after[ORDER, last], after[DIVERGENCE, last] = before[ORDER, rank], latest
-            last, latest = last + 1, 0
-    return last - first, _count_starts(starts, after[DIVERGENCE], first, last, stack)
+    last, latest = np.uint64(first), snp + 1
+    for rank in range(np.uint64(len(row))):
+        chromosome, latest = before[ORDER, rank], max(before[DIVERGENCE, rank], latest)
+        # The next carrier overwrites any other, which saves a branch that is hard to guess.
+        after[ORDER, last], after[DIVERGENCE, last] = chromosome, latest
+        carries = row[np.uint64(chromosome)] == call
+        last += np.uint64(carries)
+        latest *= not carries
+    return np.int64(last)  # type: ignore[return-value]
 
 
 @step
@@ -90,7 +94,10 @@ def pair_carriers(
     pair_starts: NDArray[np.uint32],
     carriers: NDArray[np.uint64],
 ) -> tuple[int, int]:
-    """As `sort_carriers`, for missing calls, which agree with any, so that there is no order."""
+    """Count the runs of those with this call. Gives their number, and the sum of the starts.
+
+    It is for missing calls, which agree with any, so that chromosomes have no order.
+    """
     found = all_starts = 0
     for chromosome in range(len(row)):
         if row[chromosome] != call:
@@ -112,19 +119,19 @@ def pair_carriers(
 @kernel
 def fill_by_sorting(results: Floats, calls: NDArray[np.int8], spacings: Floats) -> None:
     snps, chromosomes = calls.shape
-    before, after = np.zeros((2, chromosomes), np.int64), np.zeros((2, chromosomes), np.int64)
+    ranks = unsorted(chromosomes)
+    before, after = ranks[0], ranks[1]
     starts, stack = np.zeros(snps, np.int64), np.zeros(chromosomes + 1, np.int64)
-    for chromosome in range(chromosomes):
-        before[ORDER, chromosome] = chromosome
     for snp in range(snps):
         first, row = 0, calls[snp]
         for allele in range(2):
-            found, all_starts = sort_carriers(starts, row, allele, snp, before, after, first, stack)
-            area, length = _summary(starts, all_starts, snp, found, spacings)
+            last = sort_carriers(row, allele, snp, before, after, first)
+            all_starts = count_starts(starts, after[DIVERGENCE], first, last, stack)
+            area, length = _summary(starts, all_starts, snp, last - first, spacings)
             results[snp, allele, AREA], results[snp, allele, LENGTH] = area, length
-            for rank in range(first + 1, first + found):
+            for rank in range(first + 1, last):
                 starts[after[DIVERGENCE, rank]] = 0
-            first += found
+            first = last
         before, after = after, before
 
 
