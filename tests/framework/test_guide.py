@@ -47,6 +47,7 @@ def test_a_statistic_takes_under_15_lines_and_a_class_under_40():
     ("file", "name"),
     [
         ("singletons.py", "singletons"),
+        ("crowding.py", "crowding"),
         ("geno_table.py", "geno-table"),
         ("old_sweeps.py", "oldHard"),
         ("wright_fisher.py", "wright-fisher"),

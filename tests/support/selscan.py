@@ -33,8 +33,10 @@ def two_populations(haplotypes, length, seed=1):
     samples = shic.Samples.numbered((2,) * haplotypes)
     positions = trees.sites_position.astype(np.int64)
     genotypes = shic.Genotypes.from_matrix(positions, calls, length, samples).segregating()
-    # In a pair of phased VCFs, selscan 3.0.0 takes a SNP at exactly one half for invariant.
-    return genotypes.take(genotypes.allele_counts() != haplotypes)
+    # Reading a pair of VCFs, selscan 3.0.0 takes some SNPs for invariant: if phased, those at
+    # exactly one half; if not, those with no heterozygote.
+    has_heterozygote = (genotypes.dosages() == 1).any(axis=1)
+    return genotypes.take((genotypes.allele_counts() != haplotypes) & has_heterozygote)
 
 
 def write_inputs(folder, genotypes):

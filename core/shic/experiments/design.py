@@ -66,10 +66,12 @@ def can_meet(method: Method, training: ReplicateSet, test: ReplicateSet) -> bool
     lacks_ancestral = not test.imperfections.polarised and any(
         one.needs_ancestral for one in method.statistics
     )
+    changes_phase = all(training.reference_phases) != all(test.reference_phases)
     return (
         training.priors.subwindows == test.priors.subwindows
         and training.imperfections.phased == test.imperfections.phased
         and not lacks_ancestral
+        and not (method.reads_references and changes_phase)
         and max((one.references for one in method.statistics), default=0)
         <= len(test.priors.references)
     )

@@ -100,8 +100,8 @@ def _entrants(
         ]
         if tests and not met:
             raise ShicError(
-                f"'{name}' can read no test set. Give one the same 'subwindows', 'phased' and "
-                "'polarised' as its training set."
+                f"'{name}' can read no test set. Give one the same 'subwindows', 'phased', "
+                "'polarised' and 'references' as its training set."
             )
         for note in notes if tests else ():
             runtime.tell(f"{name}: {note}")
@@ -126,8 +126,8 @@ def _check_tests(tests: Sequence[ReplicateSet], entrants: Sequence[Entrant]) -> 
         trainings = [entrant.training for entrant in entrants if test in entrant.tests]
         if not trainings:
             raise ShicError(
-                f"No method can read '{test.name}'. Give it the same 'subwindows', 'phased' and "
-                "'polarised' as a training set."
+                f"No method can read '{test.name}'. Give it the same 'subwindows', 'phased', "
+                "'polarised' and 'references' as a training set."
             )
         if isinstance(test, FileSet) and not test.held_out:
             _require_unseen(test, [one for one in trainings if isinstance(one, FileSet)])

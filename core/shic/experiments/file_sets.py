@@ -127,6 +127,7 @@ class FileSet(ReplicateSet):
         return Assumptions.of(
             chromosomes,
             self.imperfections,
+            references=self.priors.references if method.reads_references else (),
             snps_per_base=snps_per_base,
             natural_units=False,
             provenance=f"replicates read from {len(self.all_sources)} files",

@@ -62,6 +62,10 @@ class ReplicateSet(ABC):
         return self.simulations.imperfections
 
     @property
+    def reference_phases(self) -> list[bool]:
+        return [self.imperfections.of_reference(one).phased for one in self.priors.references]
+
+    @property
     def identity(self) -> object:
         """All that determines the replicates."""
         return self.simulations.key, self.replicates, [fingerprint(one) for one in self.classes]

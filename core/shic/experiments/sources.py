@@ -91,10 +91,15 @@ class Source:
     def genotypes(self) -> Iterator[Genotypes]:
         # Imperfections follow the file alone, so features hold for any seed and either side.
         rng = seeded_generator(0, self.digest)
+        references = self.simulations.priors.references
+        taken = sum(one.chromosomes for one in references)
         for genotypes in read_ms(self.path, self.simulations.priors.window):
-            yield self.simulations.imperfections.draw(
-                rng, self.simulations.priors.references
-            ).genotypes(genotypes)
+            if references and genotypes.chromosomes < taken + 2:
+                raise ShicError(
+                    f"{self.path} has {genotypes.chromosomes} chromosomes, and the references take "
+                    f"the last {taken}, which leaves no focal sample. Check 'references'."
+                )
+            yield self.simulations.imperfections.draw(rng, references).genotypes(genotypes)
 
     def entry(self, features: FeatureSet) -> str:
         code = package_hash("shic")

@@ -49,9 +49,9 @@ def _allele_integrals(sample: Region, side: Side, options: EhhOptions) -> Floats
 
     cutoff = options.cutoff
     walks = side.walk([sample.genotypes], True, [(cutoff, cutoff, NEVER), (cutoff, NEVER, NEVER)])
-    # selscan wants one more SNP beyond that at which EHH has decayed.
+    # selscan wants one more SNP beyond that at which EHH has decayed, unless to nothing.
     at_the_end = (walks.ends[DISTANCE] == 0) & (side.farthest[DISTANCE, side.first_scored :] < 0)
-    walks.ends[DISTANCE, at_the_end] = -1
+    walks.ends[DISTANCE, at_the_end & (walks.unbroken[DISTANCE] > 0)] = -1
     integrals = (walks.own_areas / _pairs(walks.carriers)).transpose(2, 0, 1)[[_HIGH, _LOW]]
     return np.where(_is_lost(walks, options), np.nan, integrals)
 

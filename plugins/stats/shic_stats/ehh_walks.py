@@ -89,6 +89,7 @@ class Side:
             areas=np.zeros((2, scored, 3)),
             own_areas=np.zeros((2, scored, 3)),
             ends=np.zeros((2, scored), np.int64),
+            unbroken=np.zeros((2, scored), np.int64),
             carriers=np.zeros((scored, 3), np.int64),
         )
         carriers = sum(one.chromosomes if phased else len(one.samples) for one in samples)

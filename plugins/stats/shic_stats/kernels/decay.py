@@ -39,6 +39,8 @@ class Walks(NamedTuple):
     own_areas: Floats
     ends: Counts
     """[measure, scored SNP]: the last SNP reached, or -1 if the SNPs ran out."""
+    unbroken: Counts
+    """[measure, scored SNP]: the pairs that are left there."""
     carriers: Counts
     """[scored SNP, call]."""
 
@@ -94,7 +96,7 @@ def _walk(walks: Walks, course: Course, starts: Counts, snp: int) -> None:
         areas, own_areas = walks.areas[measure, row], walks.own_areas[measure, row]
         areas[0], areas[1], areas[2] = low_area, mixed_area, high_area
         own_areas[0], own_areas[2] = own_low, own_high
-        walks.ends[measure, row] = at
+        walks.ends[measure, row], walks.unbroken[measure, row] = at, low + mixed + high
 
 
 @kernel
