@@ -11,6 +11,7 @@ import pytest
 
 import shic
 from support.outside import genomes
+from support.outside.genomes import with_truth
 from support.outside.populations import FOCAL, held_out, with_sweeps
 
 pytestmark = [
@@ -42,22 +43,6 @@ def neutral_contigs(name, population, number):
 
 def swept_contigs(name):
     return (genomes.contig(name, SWEPT[name], k, swept=True) for k in count())
-
-
-def with_truth(results, contigs):
-    """The candidates. The best one within half a window of a sweep is true."""
-    found, sweeps = results.candidates.copy(), {one.name: one.sweep for one in contigs}
-    half_window = results.summary["model"]["window"] / 2
-    found["sweep"] = [sweeps[chrom] for chrom in found.chrom]
-    is_near = np.array(
-        [
-            bool(one.sweep) and abs(one.position - one.sweep.position) < half_window
-            for one in found.itertuples()
-        ],
-        bool,
-    )
-    found["true"] = is_near & ~found.chrom.where(is_near).duplicated()
-    return found
 
 
 def test_neutral_genomes(scan):

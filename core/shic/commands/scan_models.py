@@ -21,7 +21,7 @@ from shic.scanning.windows import require_callable_windows
 from shic.scenarios.imperfections import Imperfections
 from shic.scenarios.priors import Priors
 from shic.training.cache import Cache
-from shic.training.method import Method, MethodChoice, MethodFields
+from shic.training.method import Method, MethodChoice, MethodFields, require_references
 from shic.training.model import Model
 from shic.training.simulations import Simulations
 from shic.training.training import (
@@ -57,7 +57,8 @@ def plan_training(
         method = MethodChoice(fields).resolve(registry)
     else:
         method = given.method
-    added = (registry.get(Statistic, one) for one in options.add_statistics)
+    added = [registry.get(Statistic, one) for one in options.add_statistics]
+    require_references(added, len(options.reading.reference))
     method = attrs.evolve(method, statistics=(*method.statistics, *added))
     require_scannable(method)
     if given is None or options.simulator:

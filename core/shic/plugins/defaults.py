@@ -6,3 +6,7 @@ DEFAULTS = {
     "statistics_from": "shic",
     "fst": "hudsonFst",
 }
+
+# `shic stats` gives those of these for which there are enough references.
+CONTRAST_STATISTICS = ("hudsonFst", "wcFst", "dxy", "PBS")
+PER_SNP_STATISTICS = ("iHS", "nSL", "XP-EHH", "XP-nSL", "hudsonFst", "wcFst", "PBS")

@@ -47,12 +47,10 @@ class Contig:
 
 def contig(name, population, number, swept=False, scope="local"):
     kind = "neutral" if not swept else "swept" if scope == "local" else scope
-    label = f"{kind}{number}"
+    label, of_kind = f"{kind}{number}", [len(kind)] * (kind == scope)
     path = FOLDER / name / f"{label}.npz"
     if not path.exists():
-        rng = np.random.default_rng(
-            [zlib.crc32(name.encode()), number, swept, *[len(scope)] * (scope != "local")]
-        )
+        rng = np.random.default_rng([zlib.crc32(name.encode()), number, swept, *of_kind])
         length = SWEPT_LENGTH if swept else NEUTRAL_LENGTH
         path.parent.mkdir(parents=True, exist_ok=True)
         partial = path.with_suffix(f".{os.getpid()}.npz")
@@ -167,3 +165,19 @@ def _records(contig, population):
     fixed = f"\t.\tA\tC\t.\tPASS\t{'AA=A' if population.polarised else '.'}\tGT"
     for position, calls in zip(contig.positions.tolist(), text, strict=True):
         yield f"{contig.name}\t{position + 1}{fixed}".encode() + calls.tobytes() + b"\n"
+
+
+def with_truth(results, contigs):
+    """The candidates. The best one within half a window of a sweep is true."""
+    found, sweeps = results.candidates.copy(), {one.name: one.sweep for one in contigs}
+    half_window = results.summary["model"]["window"] / 2
+    found["sweep"] = [sweeps[chrom] for chrom in found.chrom]
+    is_near = np.array(
+        [
+            bool(one.sweep) and abs(one.position - one.sweep.position) < half_window
+            for one in found.itertuples()
+        ],
+        bool,
+    )
+    found["true"] = is_near & ~found.chrom.where(is_near).duplicated()
+    return found
