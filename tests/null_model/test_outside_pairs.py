@@ -122,6 +122,6 @@ def test_neutral_pairs(tmp_path, name):
     small, line = (windows.p_value < 0.05).mean(), results.summary["calibration"]
     print(
         f"{name}: F_ST {windows.fst.mean():.3f}; p < 0.05 in {small:.1%}; "
-        f"{len(results.candidates)} candidates; shift {line['shift']:.2f}, stretch {line['stretch']:.2f}"
+        f"{len(results.candidates)} candidates; {line}"
     )
     assert 0.02 <= small <= 0.08
