@@ -141,6 +141,15 @@ def test_a_demography_is_kept_and_wrong_rates_are_questioned(fit):
     assert "recombination_rate_mismatch" in codes(runtime)
 
 
+def test_a_sweep_can_end_just_after_a_given_pulse(fit, registry):
+    graph = populations.pulse([(0, SIZE)], 18_000, 3000, 100, 0.03)
+    priors = fit(contigs(10), demography=graph, deme="focal")[0].priors
+    sweep = shic.Sweep(position=100, s=0.003, end_time=90)
+    scenario = priors.draw_neutral(np.random.default_rng(1)).with_selection(sweep)
+    simulator = registry.get(shic.Simulator, "builtin")
+    assert len(simulator.call(simulator.simulate, scenario, 1))
+
+
 def test_hours_of_training_are_announced(fit):
     _, runtime = fit(
         contigs(10), demography="equilibrium", recombination_rate=5e-6, window=SMALL.length

@@ -14,7 +14,7 @@ from shic.null_model.anchor import Anchor, Anchored
 from shic.null_model.assembly import Assembly
 from shic.null_model.family import with_demographies
 from shic.null_model.first_look import FirstLook, take_first_look
-from shic.null_model.gene_flow import demography_of
+from shic.null_model.gene_flow import demography_of, open_to_sweeps
 from shic.null_model.history import History
 from shic.null_model.matching import Match
 from shic.null_model.options import FitOptions
@@ -113,7 +113,7 @@ def _given_priors(options: FitOptions) -> Priors:
     given: dict[str, Any] = {"window": options.subwindows, "subwindows": options.subwindows}
     given |= {name: getattr(options, name) for name in names if getattr(options, name) is not None}
     if options.demography is not None:
-        given |= {"demography": (options.demography,), "deme": options.deme}
+        given |= {"demography": (open_to_sweeps(options.demography),), "deme": options.deme}
     elif options.deme is not None:
         raise ShicError(
             "--deme names a deme of --demography, which was not given. To choose samples, use "

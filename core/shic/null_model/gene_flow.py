@@ -15,6 +15,7 @@ from shic.scenarios.demography import Demography
 POPULATION, GHOST = "population", "ghost"
 PULSE_TIMES = np.array([0.003, 0.04, 0.25])
 """In mean times to a pair's ancestor. Together the pulses also stand for steady migration."""
+_IGNORES_PULSES = {"sweeps_ignore_pulses": True}
 
 
 @attrs.frozen(eq=False)
@@ -47,6 +48,15 @@ class GeneFlow:
         return float(total)
 
 
+def open_to_sweeps(demography: Demography) -> Demography:
+    """A pulse dilutes a sweep, so that otherwise none could end just after one."""
+    graph = demography.graph
+    if not graph.pulses:
+        return demography
+    marked = graph.asdict() | {"metadata": _IGNORES_PULSES | graph.metadata}
+    return attrs.evolve(demography, graph=Graph.fromdict(marked))
+
+
 def demography_of(
     history: History, flow: GeneFlow | None, size: float, metadata: dict[str, Any]
 ) -> Demography:
@@ -69,6 +79,6 @@ def demography_of(
             {"sources": [GHOST], "dest": POPULATION, "time": time, "proportions": [rounded(share)]}
             for time, share in zip(times[::-1], flow.shares[::-1], strict=True)
         ]
-        metadata = metadata | {"sweeps_ignore_pulses": True}
+        metadata = metadata | _IGNORES_PULSES
     graph = {"time_units": "generations", "metadata": metadata, "demes": demes, "pulses": pulses}
     return Demography("fitted", Graph.fromdict(graph))
