@@ -17,6 +17,7 @@ from shic.scenarios.demography import Demography
 POPULATION, GHOST = "population", "ghost"
 PULSE_TIMES = np.array([0.003, 0.04, 0.25])
 """In mean times to a pair's ancestor. Together the pulses also stand for steady migration."""
+_IGNORES_PULSES = {"sweeps_ignore_pulses": True}
 
 
 @attrs.frozen(eq=False)
@@ -53,6 +54,15 @@ def reference_demes(count: int) -> list[str]:
     return [f"reference{number + 1}" for number in range(count)]
 
 
+def open_to_sweeps(demography: Demography) -> Demography:
+    """A pulse dilutes a sweep, so that otherwise none could end just after one."""
+    graph = demography.graph
+    if not graph.pulses:
+        return demography
+    marked = graph.asdict() | {"metadata": _IGNORES_PULSES | graph.metadata}
+    return attrs.evolve(demography, graph=Graph.fromdict(marked))
+
+
 def demography_of(
     history: History,
     flow: GeneFlow | None,
@@ -83,6 +93,6 @@ def demography_of(
         demes.append(neighbour.deme(name, POPULATION, generations))
         pulses += neighbour.pulses(name, POPULATION, generations)
     if len(demes) > 1:
-        metadata = metadata | {"sweeps_ignore_pulses": True}
+        metadata = metadata | _IGNORES_PULSES
     graph = {"time_units": "generations", "metadata": metadata, "demes": demes, "pulses": pulses}
     return Demography("fitted", Graph.fromdict(graph))

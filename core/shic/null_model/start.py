@@ -10,7 +10,7 @@ import attrs
 from shic.null_model.anchor import Anchor
 from shic.null_model.assembly import Assembly
 from shic.null_model.first_look import take_first_look
-from shic.null_model.gene_flow import POPULATION, demography_of, reference_demes
+from shic.null_model.gene_flow import POPULATION, demography_of, open_to_sweeps, reference_demes
 from shic.null_model.history import History
 from shic.null_model.neighbours import Neighbour, first_neighbours, reference_samples
 from shic.null_model.options import FitOptions
@@ -106,7 +106,10 @@ def _given_priors(options: FitOptions, genome: Genome) -> Priors:
         deme = options.demography.sampled_deme(options.deme or named)
         for other in _reference_demes(options, genome, None):
             options.demography.sampled_deme(other)
-        given |= {"demography": (options.demography,), "deme": options.deme or named}
+        given |= {
+            "demography": (open_to_sweeps(options.demography),),
+            "deme": options.deme or named,
+        }
         given |= {"selected_demes": (deme,)} if genome.references else {}
     elif options.deme is not None or options.reference_deme:
         raise ShicError(
