@@ -84,7 +84,7 @@ def swept(population, rates, rng, scope, scale=10, ticks=300):
             position=position,
             home="p1" if scope == "elsewhere" else "p0",
             away="p0" if scope == "elsewhere" else "p1",
-            usual=scale * max([one.rate for one in population.graph.migrations], default=0),
+            usual=scale * max([one.rate for one in population.graph.migrations], default=0.0),
         )
         effect = {"dominance": one / two, "effects": f'"f", {two}', "converts": "F"}
         trees, log = _run(population, rates, rng, scale, ticks, event, stacking="f", **effect)
