@@ -65,7 +65,7 @@ class Sweep:
 
 
 def swept(population, rates, rng, scope, scale=10, ticks=300):
-    """Trees with a sweep that is complete or past 60%, and its true parameters.
+    """Trees with a sweep that is complete or past 60%, its true parameters, and who carries it.
 
     With a reference, it is 'local', 'shared', or 'elsewhere': in the reference alone.
     """
@@ -87,13 +87,15 @@ def swept(population, rates, rng, scope, scale=10, ticks=300):
             usual=scale * max([one.rate for one in population.graph.migrations], default=0.0),
         )
         effect = {"dominance": one / two, "effects": f'"f", {two}', "converts": "F"}
-        trees, log = _run(population, rates, rng, scale, ticks, event, stacking="f", **effect)
+        trees, log, carriers = _run(
+            population, rates, rng, scale, ticks, event, stacking="f", **effect
+        )
         lines = [line.split()[1:] for line in log.splitlines() if line.startswith("frequency")]
         when, frequencies = np.array(lines, float).T
         there = [float(line.split()[1]) for line in log.splitlines() if line.startswith("there")]
         if min([frequencies[-1], *there]) >= 0.6:
             age = (ticks - when[frequencies >= _COMPLETE].min(initial=ticks)) * scale
-            return trees, Sweep(position, s, origins, float(age), float(frequencies[-1]))
+            return trees, Sweep(position, s, origins, float(age), float(frequencies[-1])), carriers
 
 
 def _selection(population, scope, rng):
@@ -151,7 +153,9 @@ def _run(population, rates, rng, scale, ticks, event, past=None, exons=(), **set
         done = subprocess.run(command, input=recipe, text=True, check=True, capture_output=True)
         trees = tskit.load(path)
     past = past or (msprime.Demography.from_demes(population.graph), rates)
-    return _recapitated(trees, population, *past, scale, rng), done.stdout
+    recent = _sampled(trees, population, rng)
+    carriers = recent.genotype_matrix().any(axis=0)
+    return _recapitated(recent, *past, scale, rng), done.stdout, carriers
 
 
 def _demography(graph, scale, ticks):
@@ -179,16 +183,19 @@ def _demography(graph, scale, ticks):
     return "\n".join(lines)
 
 
-def _recapitated(trees, population, demography, rates, scale, rng):
+def _sampled(trees, population, rng):
     sample = []
     for deme, count in enumerate([population.samples[FOCAL], population.reference]):
         alive = [x.nodes for x in trees.individuals() if x.population == deme and x.time == 0]
         sample += [*rng.choice(alive, count, replace=False).ravel()] if count else []
-    recent = trees.simplify(sample, keep_input_roots=True, filter_populations=False).tables
-    tables = tskit.TableCollection(trees.sequence_length)
+    return trees.simplify(sample, keep_input_roots=True, filter_populations=False)
+
+
+def _recapitated(recent, demography, rates, scale, rng):
+    tables = tskit.TableCollection(recent.sequence_length)
     tables.time_units = "generations"
     demography.insert_populations(tables)
-    nodes, edges = recent.nodes, recent.edges
+    nodes, edges = recent.tables.nodes, recent.tables.edges
     tables.nodes.set_columns(nodes.flags, nodes.time * scale, nodes.population)
     tables.edges.set_columns(edges.left, edges.right, edges.parent, edges.child)
     return msprime.sim_ancestry(

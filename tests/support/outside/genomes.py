@@ -89,7 +89,7 @@ def _simulate(population, scope, length, rng):
     rate_map = msprime.RateMap(position=np.arange(cells + 1) * _CELL, rate=rates)
     constrained, sweep = np.zeros(cells), None
     if scope:
-        trees, sweep = forward.swept(population, rate_map, rng, scope)
+        trees, sweep, carriers = forward.swept(population, rate_map, rng, scope)
     elif population.selfing:
         trees = forward.selfed(population, rate_map, rng)
     elif population.constrained:
@@ -106,9 +106,14 @@ def _simulate(population, scope, length, rng):
     mutated = msprime.sim_mutations(
         trees, population.mutation_rate, model="binary", random_seed=rng.integers(1, 2**31)
     )
+    positions, haplotypes = mutated.sites_position.astype(np.int64), mutated.genotype_matrix()
+    if sweep:
+        before, after = positions < sweep.position, positions > sweep.position
+        positions = np.r_[positions[before], sweep.position, positions[after]]
+        haplotypes = np.vstack([haplotypes[before], carriers, haplotypes[after]])
     return {
-        "positions": mutated.sites_position.astype(np.int64),
-        "haplotypes": mutated.genotype_matrix().astype(np.int8),
+        "positions": positions,
+        "haplotypes": haplotypes.astype(np.int8),
         "rates": rates,
         "constrained": constrained,
         "sweep": json.dumps(sweep and attrs.asdict(sweep)),
