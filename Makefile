@@ -21,6 +21,7 @@ bench: .venv/.installed-dev
 weights: .venv/.installed
 	$(BIN)/python scripts/pretrain.py "$${TMPDIR:-/tmp}/shic-pretraining"
 	$(BIN)/python scripts/pretrain.py "$${TMPDIR:-/tmp}/shic-pretraining-references" --references
+	$(BIN)/python scripts/pretrain_ranker.py "$${TMPDIR:-/tmp}/shic-pretraining-ranker"
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

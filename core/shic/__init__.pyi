@@ -16,6 +16,7 @@ from .data.genotypes import count_bits as count_bits
 from .data.genotypes import pack_bits as pack_bits
 from .data.genotypes import unpack_bits as unpack_bits
 from .data.intervals import Intervals as Intervals
+from .data.locus import Locus as Locus
 from .data.region import Region as Region
 from .features.feature_set import FeatureSet as FeatureSet
 from .plugins.choice import Choice as Choice
@@ -25,6 +26,7 @@ from .plugins.kinds import Inference as Inference
 from .plugins.kinds import InferenceContext as InferenceContext
 from .plugins.kinds import InferenceModel as InferenceModel
 from .plugins.kinds import PerSnp as PerSnp
+from .plugins.kinds import Ranker as Ranker
 from .plugins.kinds import Reader as Reader
 from .plugins.kinds import RegionClass as RegionClass
 from .plugins.kinds import Simulator as Simulator

@@ -30,7 +30,7 @@ def built_in(kind):
     "component",
     [
         one
-        for kind in (shic.Statistic, shic.RegionClass, shic.Simulator, shic.Classifier)
+        for kind in (shic.Statistic, shic.RegionClass, shic.Simulator, shic.Classifier, shic.Ranker)
         for one in built_in(kind)
     ],
 )

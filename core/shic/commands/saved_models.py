@@ -2,16 +2,31 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 import attrs
 
 from shic.commands.scan_options import ScanOptions
 from shic.data.genotypes import Samples
 from shic.files import Contig, Genome, ReadOptions
 from shic.null_model.options import FitOptions
+from shic.plugins.defaults import DEFAULTS
+from shic.plugins.kinds import Ranker
+from shic.plugins.registry import Registry
 from shic.scenarios.imperfections import Imperfections
 from shic.training.model import Model
+from shic.training.model_file import load_model
+from shic.training.variant_model import VariantModel
 from shic.utils.errors import ShicError
 from shic.utils.options import plain_settings
+
+
+def load_for_scan(path: Path, registry: Registry, jobs: int) -> Model:
+    """A model that no scan trained, or of format version 1, has no ranker of its own."""
+    model = load_model(path, registry, jobs)
+    if model.variant_model:
+        return model
+    return attrs.evolve(model, variant_model=VariantModel(registry.get(Ranker, DEFAULTS["ranker"])))
 
 
 def reading_for(model: Model, options: ScanOptions) -> ReadOptions:
@@ -60,6 +75,7 @@ def _training_options(options: ScanOptions) -> list[str]:
         "classes",
         "ongoing_share",
         "simulator",
+        "ranker",
         "replicates",
         "null_replicates",
     )

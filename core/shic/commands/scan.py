@@ -23,7 +23,6 @@ from shic.plugins.registry import Registry
 from shic.scenarios.priors import divisible_window
 from shic.training.cache import Cache
 from shic.training.model import Model
-from shic.training.model_file import load_model
 from shic.utils.runtime import Runtime
 
 
@@ -77,7 +76,7 @@ def scan_genome(
     genes = read_genes(options.genes) if options.genes else None
     basis: Model | TrainingPlan
     if options.model:
-        basis = load_model(options.model, registry, runtime.jobs)
+        basis = saved_models.load_for_scan(options.model, registry, runtime.jobs)
         reading = saved_models.reading_for(basis, options)
     else:
         basis, reading = scan_models.plan_training(options, registry, plan), options.reading
@@ -86,7 +85,7 @@ def scan_genome(
             window = divisible_window(fitting.window, fitting.subwindows, runtime.tell)
             options = attrs.evolve(options, fitting=attrs.evolve(fitting, window=window))
     scanner = Scanner(basis, genes, registry, cache)
-    with read_genomes(options.vcf, reading, runtime, keep_in) as genomes:
+    with read_genomes(options.vcf, reading, runtime, keep_in, lists_variants=True) as genomes:
         if reading.population[1:]:
             return scan_populations(scanner, list(genomes), options, runtime)
         return scanner.scan(scanner.prepared(next(genomes), options, runtime), options, runtime)

@@ -15,12 +15,13 @@ from shic.null_model.fit import Fit, fit_simulations
 from shic.null_model.options import FitOptions
 from shic.null_model.selection import with_ongoing_sweeps
 from shic.plugins.defaults import DEFAULTS
-from shic.plugins.kinds import Simulator, Statistic
+from shic.plugins.kinds import Ranker, Simulator, Statistic
 from shic.plugins.registry import Registry
 from shic.scanning.windows import require_callable_windows
 from shic.scenarios.imperfections import Imperfections
 from shic.scenarios.priors import Priors
 from shic.training.cache import Cache
+from shic.training.known_sweeps import with_variant_model
 from shic.training.method import Method, MethodChoice, MethodFields, require_references
 from shic.training.model import Model
 from shic.training.simulations import Simulations
@@ -98,6 +99,9 @@ def train_for(
             f"The method '{method.name}' reads nothing of a reference. Use the default method, or "
             "give --add-statistics with some that do. `shic plugins` lists them."
         )
+    ranker = registry.get(Ranker, options.ranker or DEFAULTS["ranker"])
+    if len(genome.references) < ranker.references:
+        raise ShicError(f"The ranker '{ranker.name}' needs more references. Give --reference.")
     fit = fit_simulations(genome, contigs, fitting, method, plan.simulator, runtime, plan.priors)
     simulations = Simulations(
         priors=_with_ongoing_sweeps(fit.priors, plan, options.ongoing_share),
@@ -116,6 +120,7 @@ def train_for(
     tests = sum(len(one.starts) for one in tiled)
     nulls = options.null_replicates or null_size(method.replicates_given(plan.replicates), tests)
     model = calibrate_model(model, simulations, each, nulls, cache, runtime)
+    model = with_variant_model(model, ranker, simulations, each, runtime)
     assumptions = attrs.evolve(
         model.assumptions, natural_units=fit.natural_units, reference_size=fit.reference_size
     )

@@ -50,6 +50,13 @@ class ScanResults(Results):
 
         return pd.DataFrame(self._scanned.listed)
 
+    @cached_property
+    def variants(self) -> pd.DataFrame:
+        """As `variants.tsv`."""
+        import pandas as pd
+
+        return pd.DataFrame(self._scanned.variants)
+
     def save(self, folder: str | Path) -> None:
         """Write all that the command would have."""
         _save(Path(folder), self._scanned, self._runtime)

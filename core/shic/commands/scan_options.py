@@ -18,7 +18,7 @@ class ScanOptions:
         None, help="A saved model.shic. Without it, one is trained to fit the data."
     )
     reading: ReadOptions = included(ReadOptions)
-    genes: Path | None = option(None, help="GFF, GTF or BED, to list each candidate's genes.")
+    genes: Path | None = option(None, help="GFF, GTF or BED, to rank each candidate's genes.")
     fdr: float = option(0.1, help="The candidates' false discovery rate.", above=0, at_most=1)
     as_given: bool = option(
         False, help="Scan the samples as they are, even with relatives or two populations."
@@ -37,6 +37,7 @@ class ScanOptions:
         at_most=1,
     )
     simulator: Choice | None = option(None, help="The simulator to train with.")
+    ranker: Choice | None = option(None, help="What ranks each candidate's variants.")
     replicates: int | None = option(
         None,
         help="Training replicates for each class. [default: the method's own]",

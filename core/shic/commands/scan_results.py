@@ -18,6 +18,7 @@ from shic.null_model.fit import Fit
 from shic.report import scan_sections
 from shic.scanning import tables
 from shic.scanning.candidates import Candidate, rank_peaks
+from shic.scanning.variants import variants_table, with_variants
 from shic.scanning.windows import Calls
 from shic.training.model import Model
 from shic.training.model_file import save_model
@@ -44,7 +45,7 @@ class Trained:
     ) -> Trained:
         unset = plain_settings(ScanOptions(vcf=GenotypeInput((Path(),))))
         given = plain_settings(options)
-        kept = {"vcf", "genes", "fdr", "as_given", "min_accessible", "null_replicates"}
+        kept = {"vcf", "genes", "fdr", "as_given", "min_accessible", "null_replicates", "ranker"}
         if len(options.vcf.paths) < len(options.vcf.items):
             kept.remove("vcf")  # An object has no name by which a file could refer to it.
         kept |= plain_settings(options.reading).keys()
@@ -76,6 +77,7 @@ class Scanned:
     windows: Table
     listed: Table
     """The candidates."""
+    variants: Table
     counts: dict[str, Any]
 
     @classmethod
@@ -86,9 +88,11 @@ class Scanned:
         trained: Trained | None,
         genes: Genes | None,
         options: ScanOptions,
+        runtime: Runtime,
     ) -> Scanned:
         peaks, windows = rank_peaks(groups), tables.windows_table(groups, genome.contigs)
-        candidates = [peak for peak in peaks if peak.q_value <= options.fdr]
+        significant = [peak for peak in peaks if peak.q_value <= options.fdr]
+        candidates = with_variants(significant, genome.listed, runtime)
         counts = tables.window_counts(
             windows, groups[0].model.method.classes, genome.declared_bases
         )
@@ -103,6 +107,7 @@ class Scanned:
             candidates=candidates,
             windows=windows,
             listed=tables.candidates_table(candidates, genes, bool(genome.references)),
+            variants=variants_table(candidates, genes),
             counts={**genome.counts, **counts, "candidates": len(candidates)},
         )
 
@@ -133,6 +138,7 @@ class Scanned:
         )
         write_table(folder / "windows.tsv", self.windows, digits=8)
         write_table(folder / "candidates.tsv", self.listed)
+        write_table(folder / "variants.tsv", self.variants)
         write_table(folder / "metrics.tsv", metrics)
         tables.write_tracks(folder, self.windows, classes, self.candidates)
         (folder / "methods.txt").write_text(self._methods + "\n", encoding="utf-8")

@@ -48,11 +48,11 @@ class Scanner:
         if isinstance(self.basis, Model):
             contigs = _fitting_contigs(genome, self.basis, runtime)
             calls = _call(genome, contigs, self.basis, runtime)
-            return Scanned.of(genome, [calls], None, self.genes, options)
+            return Scanned.of(genome, [calls], None, self.genes, options, runtime)
         trained = _train(genome, options, self.basis, self.registry, self.cache, runtime)
         groups = [_call(genome, contigs, model, runtime) for contigs, model, _ in trained]
         how = Trained.of(groups[0].model, trained[0][2], self.basis, options, runtime)
-        return Scanned.of(genome, groups, how, self.genes, options)
+        return Scanned.of(genome, groups, how, self.genes, options, runtime)
 
 
 def _train(

@@ -217,8 +217,12 @@ class Genotypes:
             return np.full(len(self), self.chromosomes)
         return count_bits(self.called)
 
+    def frequencies(self) -> NDArray[np.float64]:
+        """Of the set allele. 0 where there is no call."""
+        return self.allele_counts() / np.maximum(self.called_counts(), 1)
+
     def minor_frequencies(self) -> NDArray[np.float64]:
-        frequencies = self.allele_counts() / self.called_counts()
+        frequencies = self.frequencies()
         return np.minimum(frequencies, 1 - frequencies)
 
     def accessible_counts(self, edges: ArrayLike) -> NDArray[np.int64]:
@@ -235,6 +239,11 @@ class Genotypes:
             called=None if self.called is None else self.called[snps],
             probabilities=None if self.probabilities is None else self.probabilities[snps],
         )
+
+    def take_from_all(self, snps: NDArray[np.int64]) -> Genotypes:
+        """As `take`, where `populations` has the same rows."""
+        populations = tuple(one.take(snps) for one in self.populations)
+        return attrs.evolve(self.take(snps), populations=populations)
 
     def between(self, start: int, end: int) -> Genotypes:
         """The bases from `start` to `end`. Any outside the present span are inaccessible."""

@@ -4,6 +4,7 @@ from .genome import Genome as Genome
 from .genome import read_genome as read_genome
 from .genome import read_genomes as read_genomes
 from .inputs import GenotypeInput as GenotypeInput
+from .listing import Listed as Listed
 from .ms import ms_header as ms_header
 from .ms import ms_text as ms_text
 from .ms import read_ms as read_ms

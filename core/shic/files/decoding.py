@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import zlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import count
 from typing import Any
@@ -47,6 +47,7 @@ class CallRules:
     wants_ancestral: bool = False
     keep_invariant: bool = False
     """Then a record's alleles make it a SNP, whichever of them are seen."""
+    wants_labels: bool = False
 
 
 @attrs.frozen
@@ -86,19 +87,37 @@ class Decoder:
         calls = _pack(self._ordered(numbers).reshape(len(facts), -1), self._ordered(phased))
         _describe_calls(calls, facts)
         snps = kind[4:].T
+        named = np.fromiter((one[:2] for one in numbered), object, len(numbered))[which]
         for row, pair in pairs.items():
-            snps[row] = _snp_of(*(variants.alleles[row][number] for number in pair))
+            named[row] = tuple(variants.alleles[row][number] for number in pair)
+            snps[row] = snp_of(*named[row])
             facts["has_reference_call"][row] &= pair[0] == 0
         self._filter(variants, facts, snps, declared > 0)
         self._find_ends(variants, facts)
 
+        stated = self._stated_ancestral(variants, facts, snps[:, 2])
+        return Records(
+            variants.chrom,
+            facts,
+            calls,
+            self._phase_sets(variants),
+            self._probabilities(variants, with_probabilities, declared == 1),
+            _labels(variants.ids, named, stated) if self.rules.wants_labels else None,
+        )
+
+    def _stated_ancestral(
+        self, variants: Variants, facts: NDArray[Any], offsets: NDArray[np.int64]
+    ) -> NDArray[np.object_]:
+        """As the file has them. Those of usable SNPs also go into `facts`."""
+        stated, snps = np.full(len(facts), None), facts["filter"] == SiteFilter.PASS
         if self.rules.wants_ancestral and variants.ancestral is not None:
-            rows = np.flatnonzero(facts["filter"] == SiteFilter.PASS)
-            offsets = snps[rows, 2].tolist()
+            rows = np.flatnonzero(~facts["reference_only"] if self.rules.wants_labels else snps)
             given = map(variants.ancestral.__getitem__, rows.tolist())
-            facts["ancestral"][rows] = list(map(_ancestral_letter, given, offsets))
-        probabilities = self._probabilities(variants, with_probabilities, declared == 1)
-        return Records(variants.chrom, facts, calls, self._phase_sets(variants), probabilities)
+            stated[rows] = np.fromiter(given, object, len(rows))
+            facts["ancestral"][snps] = list(
+                map(ancestral_letter, stated[snps].tolist(), offsets[snps].tolist())
+            )
+        return stated
 
     def _ordered(self, by_sample: NDArray[Any]) -> NDArray[Any]:
         return by_sample.take(self.order, axis=1) if self.order else by_sample
@@ -203,6 +222,13 @@ class Decoder:
         return self._ordered(found)
 
 
+def _labels(
+    ids: Iterable[str | None] | None, alleles: NDArray[np.object_], ancestral: NDArray[np.object_]
+) -> NDArray[np.object_]:
+    names = np.full(len(alleles), None) if ids is None else np.fromiter(ids, object, len(alleles))
+    return np.column_stack([names, alleles, ancestral])
+
+
 @lru_cache(maxsize=4096)
 def _kind_of(alleles: tuple[str, ...]) -> tuple[int, ...]:
     """The number of ALTs, whether they are none, partly unknown and all unknown, and the SNP."""
@@ -213,12 +239,12 @@ def _kind_of(alleles: tuple[str, ...]) -> tuple[int, ...]:
         not others or others[0] in _ANY_OTHER_ALLELE,
         0 < unknown < len(others),
         0 < unknown == len(others),
-        *(_snp_of(*alleles[:2]) if others else (0, 0, 0)),
+        *(snp_of(*alleles[:2]) if others else (0, 0, 0)),
     )
 
 
 @lru_cache(maxsize=4096)
-def _snp_of(first: str, second: str) -> tuple[int, int, int]:
+def snp_of(first: str, second: str) -> tuple[int, int, int]:
     """The two letters and their offset, if the alleles differ in one base alone. Else zeros."""
     first, second = first.upper(), second.upper()
     if len(first) == len(second) and (len(first) == 1 or (first + second).isalpha()):
@@ -231,7 +257,7 @@ def _snp_of(first: str, second: str) -> tuple[int, int, int]:
 
 
 @lru_cache(maxsize=4096)
-def _ancestral_letter(value: object, offset: int) -> int:
+def ancestral_letter(value: object, offset: int) -> int:
     """From either case, and from `G` or `G|||`. 0 if there is none."""
     allele = str(value).partition("|")[0].upper()
     # Beside padded alleles, a single base could be that of either position.
@@ -285,7 +311,10 @@ def _drop_unknown_alleles(
 def _reduce_to_two_alleles(
     numbers: NDArray[np.int8], declared: NDArray[np.int64], filters: NDArray[np.uint8]
 ) -> dict[int, tuple[int, int]]:
-    """Renumber the two alleles seen as 0 and 1, and give their old numbers by row."""
+    """Renumber the two alleles seen as 0 and 1, and give their old numbers by row.
+
+    Where more are seen, the commonest ALT becomes 1 and all others 0.
+    """
     highest = numbers.reshape(len(numbers), -1).max(axis=1)
     filters[highest > declared] = SiteFilter.UNDECLARED_ALLELE
     filters[declared > _MOST_ALLELES] = SiteFilter.MANY_ALLELES
@@ -296,9 +325,10 @@ def _reduce_to_two_alleles(
         earlier = int(others.max(initial=0))
         if (others != earlier).any():
             filters[row] = SiteFilter.MANY_ALLELES
-        else:
-            pairs[row] = earlier, later
-            calls[calls == earlier] = 0
+            later = int(np.bincount(calls[calls > 0]).argmax())
+            earlier = int(calls[(calls >= 0) & (calls != later)].min())
+        pairs[row] = earlier, later
+        calls[(calls >= 0) & (calls != later)] = 0
     return pairs
 
 

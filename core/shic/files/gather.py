@@ -30,6 +30,7 @@ from shic.utils.runtime import Runtime
 
 _LARGE_BYTES = 50_000_000
 _DIGEST_BYTES = 32
+_LISTED = SiteFilter.MANY_ALLELES, SiteFilter.REPEATED, *range(SiteFilter.NOT_A_SNP + 1)
 
 
 @attrs.frozen(eq=False)
@@ -63,6 +64,8 @@ class Piece:
     last: int
     """The position of the last record."""
     end: int
+    listed: list[tuple[int, int, Stored]]
+    """Runs of labelled variants, each after the positions of its first and last record."""
 
 
 @attrs.frozen(eq=False)
@@ -82,6 +85,12 @@ class Gathered:
 
     def blocks(self) -> Iterator[Calls]:
         return (batch.calls for batch in self.batches())
+
+    def listed(self, start: int, end: int) -> Records:
+        runs = [run for piece in self.pieces for run in piece.listed]
+        near = [stored for first, last, stored in runs if first < end and last >= start]
+        records = Records.joined([stored.load() for stored in near or [runs[0][2]]])
+        return records.take(slice(*np.searchsorted(records.positions, (start, end))))
 
     def tally(self) -> Tally:
         first, *others = (piece.tally.load() for piece in self.pieces)
@@ -189,7 +198,7 @@ class Gatherer:
             ]
 
     def _piece(self, chrom: str, blocks: Iterable[Records], samples: int, spool: Spool) -> Piece:
-        batches, tally = [], Tally.empty(samples)
+        batches, listed, tally = [], [], Tally.empty(samples)
         counts, evidence = np.zeros(len(SiteFilter), np.int64), Evidence()
         start, last, end = Span.OPEN_END, 0, 1
         for records in blocks:
@@ -200,7 +209,9 @@ class Gatherer:
             evidence.update(evidence_of(records))
             start, last = min(start, max(int(records.positions[0]), 0)), int(records.positions[-1])
             end = max(end, int(records.facts["end"].max()))
-        return Piece(chrom, batches, spool.store(tally), counts, evidence, start, last, end)
+            if records.labels is not None:
+                listed.append((int(records.positions[0]), last, spool.store(_listed(records))))
+        return Piece(chrom, batches, spool.store(tally), counts, evidence, start, last, end, listed)
 
     def _batch(self, records: Records, snps: Records) -> Batch:
         filters, positions = records.filters, records.positions.copy()
@@ -225,6 +236,13 @@ class Gatherer:
             unusable=bases_of(unusable),
             lost_snps=positions[unusable & varies],
         )
+
+
+def _listed(records: Records) -> Records:
+    facts = records.facts
+    names_an_allele = ~(facts["reference_only"] | facts["only_unknown_alleles"])
+    rows = np.flatnonzero(names_an_allele & np.isin(records.filters, _LISTED))
+    return attrs.evolve(records, phase_sets=None).take(rows)
 
 
 def _in_order(named: list[tuple[str, Piece]]) -> Gathered:

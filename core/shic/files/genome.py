@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import shutil
 import tempfile
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,7 @@ from shic.files.dataset import Dataset
 from shic.files.decoding import CallRules
 from shic.files.gather import Gathered, Gatherer
 from shic.files.labels import Pools, chosen_pools
+from shic.files.listing import Listed, listed_between
 from shic.files.mode import Mode, describe
 from shic.files.options import ReadOptions
 from shic.files.scratch import scratch_folder
@@ -61,6 +62,12 @@ class Genome:
     references: tuple[str, ...] = ()
     """These two are the names that were asked for."""
     _scratch: Path
+    _list: Callable[[Contig, int, int], Listed] | None = None
+
+    def listed(self, contig: Contig, start: int, end: int) -> Listed:
+        """All variants between two bases, if the genome was read with `lists_variants`."""
+        assert self._list is not None
+        return self._list(contig, start, end)
 
     def of_individuals(self, names: Sequence[str], *references: Sequence[str]) -> Genome:
         """These samples, in this order, and the SNPs that vary among them. Closes with `self`.
@@ -109,11 +116,15 @@ def read_genome(
 
 @contextmanager
 def read_genomes(
-    vcf: object, options: ReadOptions, runtime: Runtime, keep_in: Path | None = None
+    vcf: object,
+    options: ReadOptions,
+    runtime: Runtime,
+    keep_in: Path | None = None,
+    lists_variants: bool = False,
 ) -> Iterator[Iterator[Genome]]:
     """As `read_genome`, for each of the options' populations in turn, from one reading."""
     with scratch_folder() as folder:
-        everyone, pools = _read(vcf, options, runtime, folder, keep_in)
+        everyone, pools = _read(vcf, options, runtime, folder, keep_in, lists_variants)
         yield (
             _of_population(everyone, pools, str(name), options)
             for name in options.population or [""]
@@ -133,7 +144,12 @@ def _of_population(everyone: Genome, pools: Pools, name: str, options: ReadOptio
 
 
 def _read(
-    data: object, options: ReadOptions, runtime: Runtime, folder: Path, keep_in: Path | None
+    data: object,
+    options: ReadOptions,
+    runtime: Runtime,
+    folder: Path,
+    keep_in: Path | None,
+    lists_variants: bool,
 ) -> tuple[Genome, Pools]:
     region = None if options.region is None else Span.parse(options.region)
     dataset = Dataset(data, runtime, region.chrom if region else "")
@@ -147,12 +163,11 @@ def _read(
         min_quality=options.min_quality,
         trust_phase_sets=options.phase == "phased",
         wants_ancestral=not (options.folded or side_files.ancestral_paths),
+        wants_labels=lists_variants,
     )
     bases = ByContig({region.chrom: Intervals.of(region.start, region.end)}) if region else None
-    spent = folder / "gathered"
-    spent.mkdir()
     gatherer = Gatherer(
-        bases=bases, max_missing=options.max_missing, scratch=spent, keep_in=keep_in
+        bases=bases, max_missing=options.max_missing, scratch=folder, keep_in=keep_in
     )
     contigs = gatherer.gather(dataset.select(names, rules), runtime)
     if region and not contigs:
@@ -166,7 +181,7 @@ def _read(
     mode = Mode(stated, np.array(numbers), contigs, options, runtime)
     annotated = 2 * evidence["with_ancestral"] > counts[SiteFilter.PASS]
 
-    with Spool(spent / "ancestors") as sequences:
+    with Spool(folder / "ancestors") as sequences:
         spans = {name: contig.extent for name, contig in contigs.items()}
         # PLINK, which knows no lengths, writes one base past the last record.
         known = (
@@ -191,13 +206,17 @@ def _read(
     tasks = enumerate([draft(name) for name in group] for group in groups)
     done = runtime.map(builder.build_all, tasks, "Choosing sites", len(groups), local=True)
     built = list(chain.from_iterable(done))
-    shutil.rmtree(spent)
     own_mask = any(dataset.accessible(name) is not None for name in contigs)
     genome = _genome(str(dataset), folder, built, all_sites, options, runtime)
     _tell(genome, pools, options, runtime)
     declared = 0 if region else sum(dataset.lengths.values())
     has_mask = genome.has_mask or own_mask
-    return attrs.evolve(genome, has_mask=has_mask, declared_bases=declared), pools
+
+    def listed(contig: Contig, start: int, end: int) -> Listed:
+        return listed_between(last_draft(contig.name), contig, options.max_missing, start, end)
+
+    last_draft = lru_cache(maxsize=1)(draft)
+    return attrs.evolve(genome, has_mask=has_mask, declared_bases=declared, list=listed), pools
 
 
 def _with_own_annotation(annotation: Annotation, dataset: Dataset, chrom: str) -> Annotation:

@@ -47,6 +47,8 @@ class Records:
     """The set allele is the later of a record's two."""
     phase_sets: NDArray[np.int32] | None = None
     probabilities: NDArray[np.float32] | None = None
+    labels: NDArray[np.object_] | None = None
+    """Three columns: the ID, the pair of unset and set allele, and the stated ancestral one."""
 
     @classmethod
     def joined(cls, parts: Sequence[Records]) -> Records:
@@ -57,6 +59,7 @@ class Records:
             Calls.joined([part.calls for part in parts]),
             _filled_out([part.phase_sets for part in parts], sizes, -1),
             _filled_out([part.probabilities for part in parts], sizes, np.nan),
+            _filled_out([part.labels for part in parts], sizes, None),
         )
 
     def __len__(self) -> int:
@@ -79,10 +82,11 @@ class Records:
             self.calls.take(rows),
             None if self.phase_sets is None else self.phase_sets[rows],
             None if chances is None or np.isnan(chances).all() else chances,
+            None if self.labels is None else self.labels[rows],
         )
 
 
-def _filled_out(parts: Sequence[NDArray[Any] | None], sizes: Sequence[int], blank: float) -> Any:
+def _filled_out(parts: Sequence[NDArray[Any] | None], sizes: Sequence[int], blank: object) -> Any:
     like = next((part for part in parts if part is not None), None)
     if like is None:
         return None

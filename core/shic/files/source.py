@@ -58,6 +58,8 @@ class Variants:
     filters: Sequence[str | None] | None = None
     """As in a VCF's FILTER."""
     ancestral: Sequence[str | None] | None = None
+    ids: Iterable[str | None] | None = None
+    """Such as rs4988235. They are read at most once, and only by a scan."""
     ends: Sequence[int] | None = None
     """Past the last base of each record that is a block of reference calls."""
     fields: Callable[[str, Rows], NDArray[Any] | None] | None = None

@@ -3,6 +3,7 @@
 DEFAULTS = {
     "simulator": "builtin",
     "method": "default",
+    "ranker": "default",
     "statistics_from": "shic",
     "fst": "hudsonFst",
 }

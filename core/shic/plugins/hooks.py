@@ -12,6 +12,7 @@ from shic.plugins.kinds import (
     Classifier,
     Component,
     InferenceModel,
+    Ranker,
     Reader,
     RegionClass,
     Simulator,
@@ -54,6 +55,12 @@ def shic_classifiers() -> Iterable[Classifier]:
 
 
 @hookspec
+def shic_rankers() -> Iterable[Ranker]:
+    """The rankers of variants that this plugin provides."""
+    raise NotImplementedError
+
+
+@hookspec
 def shic_inference_models() -> Iterable[InferenceModel]:
     """The inference models that this plugin provides."""
     raise NotImplementedError
@@ -64,6 +71,7 @@ HOOKS: dict[str, type[Component]] = {
     "shic_classes": RegionClass,
     "shic_simulators": Simulator,
     "shic_classifiers": Classifier,
+    "shic_rankers": Ranker,
     "shic_inference_models": InferenceModel,
     "shic_readers": Reader,
 }

@@ -1,4 +1,4 @@
-"""The six kinds of component that a plugin can provide."""
+"""The kinds of component that a plugin can provide."""
 
 from __future__ import annotations
 
@@ -199,6 +199,10 @@ class RegionClass(Component):
         return self.group == "neutral"
 
     @property
+    def is_sweep(self) -> bool:
+        return self.group == "selected"
+
+    @property
     def is_selected(self) -> bool:
         return self.group not in ("neutral", "linked")
 
@@ -213,6 +217,8 @@ class Simulator(Component):
     """Takes a `Scenario`. Gives None if it is supported, or else the reason."""
     known_settings: tuple[str, ...] = ()
     """The keys of `Scenario.settings` that it honours."""
+    shows_selected_site: bool = False
+    """Whether the selected allele is among the SNPs, unless all samples carry it or none."""
 
     def objection_to(self, scenario: Scenario) -> str | None:
         for name in scenario.settings:
@@ -280,6 +286,21 @@ class Classifier(Component):
     """'subwindow' trains on regions one subwindow long, and classifies the central one alone."""
     missing_flanks: bool = False
     """Whether it can call a window in which some flanking subwindows are NaN. It takes any NaN."""
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Ranker(Component):
+    """Evidence of which allele a sweep favoured. A scan's simulations turn it into probability."""
+
+    kind = "ranker"
+
+    score: Callable[..., ArrayLike]
+    """Takes a `Locus`. Gives each row a number, higher if it is likelier, or NaN for 0. A row's
+    score may depend on the SNPs, but not on which other rows there are."""
+    references: int = 0
+    """The fewest reference populations that it needs."""
+    gives_log_odds: bool = False
+    """Then it needs little weighing, and serves where there are no simulations."""
 
 
 @attrs.frozen(kw_only=True, eq=False)

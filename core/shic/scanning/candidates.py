@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from shic.features.tiling import TiledContig
+from shic.plugins.kinds import RegionClass
+from shic.scanning.favoured import Favoured
 from shic.scanning.windows import Calls
 from shic.training.calibration import Floats, q_values, selected_share
 
@@ -16,18 +21,23 @@ _DECIDED = 0.8
 _LEVELS = 0.05, 0.5, 0.95
 
 
-@attrs.frozen(kw_only=True, eq=False)
+@attrs.frozen(kw_only=True, eq=False, slots=False)
 class Candidate:
     calls: Calls
     peak: int
     rows: range
     p_value: float
     q_value: float = 1.0
+    favoured: Favoured | None = None
+
+    @property
+    def tiled(self) -> TiledContig:
+        tiling = self.calls.tiling
+        return tiling.contigs[tiling.contig_index[self.peak]]
 
     @property
     def chrom(self) -> str:
-        tiling = self.calls.tiling
-        return tiling.contigs[tiling.contig_index[self.peak]].contig.name
+        return self.tiled.contig.name
 
     @property
     def start(self) -> int:
@@ -49,10 +59,14 @@ class Candidate:
 
     @property
     def class_name(self) -> str:
+        return self.region_class.name
+
+    @property
+    def region_class(self) -> RegionClass:
         """The most probable selected class at the peak."""
         classes = self.calls.model.method.classes
         votes = zip(self.calls.probabilities[self.peak], classes, strict=True)
-        return max((vote, one.name) for vote, one in votes if one.is_selected)[1]
+        return max((vote, one.name, one) for vote, one in votes if one.is_selected)[2]
 
     def raw_features(self) -> Floats:
         return self.calls.tiling.raw_features(np.array([self.peak])).astype(np.float64)
@@ -73,6 +87,13 @@ class Candidate:
 
     def estimates(self) -> Mapping[str, Floats]:
         """(low, estimate, high) for each parameter, in the simulations' units."""
+        found = dict(self.classifier_estimates)
+        if self.favoured:
+            found["position"] = self.favoured.position
+        return found
+
+    @cached_property
+    def classifier_estimates(self) -> dict[str, Any]:
         model, tiling, (rows, odds) = self.calls.model, self.calls.tiling, self._likely_rows()
         by_row = dict(model.parameters(tiling.raw_features(rows).astype(np.float64)))
         if "position" in by_row:

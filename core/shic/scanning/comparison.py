@@ -10,11 +10,10 @@ import attrs
 import numpy as np
 
 from shic.files import Genes
-from shic.scanning.tables import genes_cell
 from shic.utils.outputs import Table
 
 
-class Locus(NamedTuple):
+class Place(NamedTuple):
     chrom: str
     start: int
     end: int
@@ -40,10 +39,10 @@ class PopulationTables:
     """These two are of every peak, best first."""
 
     @cached_property
-    def places(self) -> list[Locus]:
-        return list(map(Locus, *(self.candidates[key] for key in Locus._fields)))
+    def places(self) -> list[Place]:
+        return list(map(Place, *(self.candidates[key] for key in Place._fields)))
 
-    def verdict(self, locus: Locus) -> Verdict:
+    def verdict(self, locus: Place) -> Verdict:
         """That of the best candidate there, or else of the best subwindow."""
         for row, place in enumerate(self.places):
             if place.chrom == locus.chrom and locus.start <= place.start < locus.end:
@@ -76,7 +75,7 @@ def comparison_table(
         verdicts, key=lambda at: min(v.p_value for v in verdicts[at].values() if v.is_candidate)
     )
     table: dict[str, list[Any]] = {"rank": list(range(1, len(loci) + 1))}
-    table |= {key: [getattr(locus, key) for locus in loci] for key in Locus._fields}
+    table |= {key: [getattr(locus, key) for locus in loci] for key in Place._fields}
     # Commas pool populations, so they cannot also part them.
     table["candidate_in"] = [
         ";".join(name for name, one in verdicts[locus].items() if one.is_candidate)
@@ -90,13 +89,13 @@ def comparison_table(
         if "scope" in tables.candidates:
             table[f"scope_{name}"] = [one.scope for one in own]
     if genes is not None:
-        table["genes"] = [genes_cell(genes, *locus) for locus in loci]
+        table["genes"] = [",".join(genes.overlapping(*locus)) or "." for locus in loci]
     return table
 
 
-def _merged(places: Sequence[Locus]) -> list[Locus]:
+def _merged(places: Sequence[Place]) -> list[Place]:
     """Those that only touch are merged too: one sweep may peak in neighbouring subwindows."""
-    loci: list[Locus] = []
+    loci: list[Place] = []
     for place in sorted(places):
         if loci and loci[-1].chrom == place.chrom and place.start <= loci[-1].end:
             loci[-1] = loci[-1]._replace(end=max(loci[-1].end, place.end))

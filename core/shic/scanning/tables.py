@@ -16,10 +16,11 @@ from shic.plugins.defaults import DEFAULTS
 from shic.plugins.kinds import RegionClass
 from shic.scanning.candidates import Candidate
 from shic.scanning.flags import Flagger
+from shic.scanning.variants import gene_shares, variant_cells
 from shic.scanning.windows import CALLED, OTHER_PLOIDY, Calls
 from shic.training.calibration import Floats, q_values
 from shic.training.model import Model
-from shic.utils.outputs import Table, write_rows
+from shic.utils.outputs import Table, cell_text, write_rows
 
 
 def windows_table(groups: Sequence[Calls], contigs: Sequence[Contig]) -> dict[str, Any]:
@@ -125,16 +126,18 @@ def candidates_table(
     for row, candidate in enumerate(candidates):
         estimates = candidate.estimates()
         flags.append(flaggers[candidate.calls].flags(candidate, estimates))
+        cells: dict[str, Any] = {}
         for name, (low, estimate, high) in candidate.in_supported_units(estimates).items():
-            for column, value in ((name, estimate), (f"{name}_low", low), (f"{name}_high", high)):
-                table.setdefault(column, [None] * len(candidates))[row] = value
+            cells |= {name: estimate, f"{name}_low": low, f"{name}_high": high}
+        for column, value in (cells | variant_cells(candidate.favoured)).items():
+            table.setdefault(column, [None] * len(candidates))[row] = value
     if genes is not None:
-        table["genes"] = [genes_cell(genes, one.chrom, one.start, one.end) for one in candidates]
+        shares = [gene_shares(one, genes) for one in candidates]
+        table["genes"] = [",".join(one) or "." for one in shares]
+        table["gene_probabilities"] = [
+            ",".join(cell_text(round(share, 3)) for share in one.values()) or "." for one in shares
+        ]
     return table | {"flags": flags}
-
-
-def genes_cell(genes: Genes, chrom: str, start: int, end: int) -> str:
-    return ",".join(genes.overlapping(chrom, start, end)) or "."
 
 
 def write_tracks(

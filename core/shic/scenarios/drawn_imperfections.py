@@ -67,15 +67,22 @@ class DrawnImperfections:
             return scenario
         return attrs.evolve(scenario, recombination=recombination)
 
-    def genotypes(self, genotypes: Genotypes) -> Genotypes:
-        """Takes a simulator's complete, phased, polarised genotypes, which start at base 0."""
+    def genotypes(self, genotypes: Genotypes, *, selected_site: int = -1) -> Genotypes:
+        """Takes a simulator's complete, phased, polarised genotypes, which start at base 0.
+
+        A SNP at `selected_site` has arisen whatever the local rate, so it is not thinned.
+        """
         imperfections = self.imperfections
         if imperfections.change_nothing and not self.references:
             return genotypes
         rng = self._stream(_CALLS)
         accessible = self._template_mask(genotypes.end)
+        is_seen = self._arisen(rng, genotypes) | (genotypes.positions == selected_site)
+        if accessible is not None:
+            edges = np.column_stack([accessible.starts, accessible.ends]).ravel()
+            is_seen &= _pieces(genotypes.positions, edges) % 2 == 1
         seen = attrs.evolve(
-            genotypes.take(np.flatnonzero(self._seen(rng, genotypes, accessible))),
+            genotypes.take(np.flatnonzero(is_seen)),
             polarised=imperfections.polarised,
             genetic_map=self._template_map(genotypes.end),
         )
@@ -205,15 +212,10 @@ class DrawnImperfections:
         steps *= profile[np.searchsorted(cells[1:-1], points[:-1], "right")]
         return GeneticMap(points, np.append(0, np.cumsum(steps)))
 
-    def _seen(
-        self, rng: np.random.Generator, genotypes: Genotypes, accessible: Intervals | None
-    ) -> NDArray[np.bool_]:
-        """The SNPs that are accessible, arise at the local rate, and outlast linked selection."""
+    def _arisen(self, rng: np.random.Generator, genotypes: Genotypes) -> NDArray[np.bool_]:
+        """The SNPs that arise at the local rate, and outlast linked selection."""
         positions = genotypes.positions
         seen = np.ones(len(positions), bool)
-        if accessible is not None:
-            edges = np.column_stack([accessible.starts, accessible.ends]).ravel()
-            seen = _pieces(positions, edges) % 2 == 1
         cells = positions * CELLS // genotypes.end
         if (profile := self._density) is not None:
             seen &= rng.random(len(positions)) * profile.max() < profile[cells]

@@ -13,6 +13,7 @@ from shic.plugins.kinds import (
     Classifier,
     Component,
     InferenceModel,
+    Ranker,
     Reader,
     RegionClass,
     Simulator,
@@ -22,6 +23,7 @@ from shic.plugins.registry import Registry
 from shic.testing.classes import check_class
 from shic.testing.classifiers import check_classifier
 from shic.testing.inference import check_inference_model
+from shic.testing.rankers import check_ranker
 from shic.testing.readers import check_reader
 from shic.testing.rules import case, require
 from shic.testing.simulators import check_simulator
@@ -34,6 +36,7 @@ _KITS: dict[str, Callable[[Any, Registry], None]] = {
     RegionClass.kind: check_class,
     Simulator.kind: check_simulator,
     Classifier.kind: check_classifier,
+    Ranker.kind: check_ranker,
     InferenceModel.kind: check_inference_model,
 }
 

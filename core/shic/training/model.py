@@ -19,6 +19,7 @@ from shic.training.genome_calibration import GenomeCalibration
 from shic.training.method import Method
 from shic.training.null_tail import NullTail
 from shic.training.replicates import Replicates
+from shic.training.variant_model import VariantModel
 from shic.utils.errors import ShicError
 
 
@@ -80,7 +81,8 @@ class Model:
     calibration: Calibration | None = None
     validation: Validation | None = None
     genome_calibration: GenomeCalibration | None = None
-    """From the scan that trained the model."""
+    variant_model: VariantModel | None = None
+    """These two are from the scan that trained the model."""
 
     @cached_property
     def null_tail(self) -> NullTail:

@@ -16,7 +16,7 @@ import numpy as np
 from shic.data.genotypes import Genotypes, Samples
 from shic.features.feature_set import FeatureSet
 from shic.plugins.choice import Choice
-from shic.plugins.kinds import Classifier, Component, RegionClass, Statistic
+from shic.plugins.kinds import Classifier, Component, Ranker, RegionClass, Statistic
 from shic.plugins.registry import Registry
 from shic.training.calibration import Calibration
 from shic.training.genome_calibration import GenomeCalibration
@@ -24,6 +24,7 @@ from shic.training.method import Method
 from shic.training.model import Assumptions, Model, Validation, training_context
 from shic.training.replicates import Replicates
 from shic.training.training import fit_model
+from shic.training.variant_model import VariantModel
 from shic.utils.errors import ShicError
 from shic.utils.options import parse_options, plain_settings
 
@@ -41,7 +42,7 @@ def save_model(model: Model, path: Path) -> None:
 def model_bytes(model: Model) -> bytes:
     assert model.calibration is not None and model.validation is not None
     method, features = model.method, model.features
-    description = {
+    description: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
         "method": method.name,
         "classifier": _describe(method.classifier),
@@ -55,6 +56,8 @@ def model_bytes(model: Model) -> bytes:
         "genome_calibration": plain_settings(model.genome_calibration),
         "seed": model.seed,
     }
+    if variants := model.variant_model:
+        description["ranker"] = _describe(variants.ranker) | {"weights": variants.weights}
     groups: dict[str, Arrays] = {
         "background": features.backgrounds,
         "validation": attrs.asdict(model.validation, recurse=False),
@@ -129,8 +132,11 @@ def _model(description: Any, arrays: Arrays, registry: Registry, jobs: int) -> M
             imputed=group("imputed").get("means"),
         )
     on_genome = description.get("genome_calibration")  # Format version 1 has none.
+    ranker = description.get("ranker")
     return attrs.evolve(
         model,
+        variant_model=ranker
+        and VariantModel(_find(Ranker, ranker, registry), (*ranker["weights"],)),
         genome_calibration=on_genome and parse_options(on_genome, GenomeCalibration),
         calibration=Calibration(**description["calibration"]),
         validation=Validation(**group("validation")),

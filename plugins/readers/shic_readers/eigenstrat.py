@@ -38,6 +38,7 @@ class GenoSource(SnpList):
         chroms, distances = table.text("chromosome"), table["genetic position"]
         super().__init__(snp, chroms, table["position"], distances)
         self._letters = table.text("reference"), table.text("variant")
+        self._ids = table.text("SNP")
         with open_bytes(self._geno) as stream:
             self._is_packed = stream.read(5).startswith((b"GENO", b"TGENO"))
         if self._is_packed:
@@ -60,6 +61,7 @@ class GenoSource(SnpList):
             positions=self.site_positions[rows],
             alleles=[pair if pair[1] not in ("", "X") else ("0", "1") for pair in pairs],
             genotypes=calls_of(_OF_SECOND_ALLELE.take(copies)),
+            ids=self._ids[rows].tolist(),
         )
 
     def _header(self) -> list[bytes]:

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.dtypes import StringDType
 
 from shic import Sample, ShicError
 from shic.files import Request, Variants
@@ -19,7 +20,7 @@ from shic_readers.snp_lists import Rows, SnpList, calls_of
 
 _BIM = {6: ["CHROM", "ID", "CM", "POS", "ALT", "REF"], 5: ["CHROM", "ID", "POS", "ALT", "REF"]}
 _FAM = {6: ["FID", "IID", "PAT", "MAT", "SEX", "PHENO"], 5: ["FID", "IID", "PAT", "MAT", "SEX"]}
-_VARIANT_COLUMNS = {"CHROM", "POS", "REF", "ALT", "CM", "FILTER", "INFO"}
+_VARIANT_COLUMNS = {"CHROM", "POS", "ID", "REF", "ALT", "CM", "FILTER", "INFO"}
 _NEEDED_COLUMNS = {"IID", "CHROM", "POS", "REF", "ALT"}
 _POPULATION_HEADINGS = ("population", "pop")
 _BED_MAGIC = b"\x6c\x1b"
@@ -72,6 +73,7 @@ class _Plink(SnpList):
         kept = {key: table[key] for key in ("REF", "ALT", "FILTER") if key in table}
         if "INFO" in table:
             kept["AA"] = table["INFO"].str.extract(r"(?:^|;)AA=([^;]*)")[0].fillna("")
+        self._ids = table.get("ID", pd.Series(".", table.index)).to_numpy(StringDType())
         self._columns = {key: pd.Categorical(cells) for key, cells in kept.items()}
 
     def _read_samples(self, table: Any) -> None:
@@ -102,6 +104,7 @@ class _Plink(SnpList):
             phased=phased,
             filters=cells.get("FILTER"),
             ancestral=cells.get("AA"),
+            ids=self._ids[rows].tolist(),
         )
 
     def _mismatch(self) -> ShicError:

@@ -60,6 +60,7 @@ class ZarrSource(TableSource):
         positions, lengths = self.site_positions[rows], optional("variant_length")
         phased, ancestral = optional("call_genotype_phased", samples), optional("variant_AA")
         ends = optional("variant_END") if lengths is None else positions + lengths
+        ids = optional("variant_id")
         return Variants(
             chrom=chrom,
             positions=positions,
@@ -71,6 +72,7 @@ class ZarrSource(TableSource):
             phased=False if phased is None else phased,
             filters=self._filters(optional("variant_filter")),
             ancestral=None if ancestral is None else _first(_as_text(ancestral)).tolist(),
+            ids=None if ids is None else _as_text(ids).tolist(),
             ends=None if ends is None else ends.tolist(),
             fields=partial(self._field, rows, samples),
         )

@@ -21,6 +21,7 @@ def shic_simulators() -> Iterator[Simulator]:
         description="The exact structured coalescent, for any sweep, trajectory or Demes graph",
         simulate=partial(_call, "coalescent.simulation", "simulate"),
         objection=partial(_call, "coalescent.objections", "objection"),
+        shows_selected_site=True,
     )
     yield Simulator(
         name="discoal",

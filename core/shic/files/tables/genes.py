@@ -50,6 +50,21 @@ class Genes:
             dict.fromkeys(names[i] for i in np.flatnonzero((starts < end) & (ends > start)))
         )
 
+    def nearest(self, chrom: str, positions: NDArray[np.int64]) -> list[list[str]]:
+        """For each base, the genes that hold it, or else the nearest."""
+        found = self.contigs.find(chrom)
+        if found is None or not len(positions):
+            return [[] for _ in positions]
+        starts, ends, names = found
+        first, last = positions.min(), positions.max()
+        # No gene that lies further from the whole stretch than another reaches can be nearest.
+        bound = np.maximum(starts - first, last + 1 - ends).min().clip(0)
+        (near,) = np.nonzero(np.maximum(starts - last, first + 1 - ends) <= bound)
+        bases = positions[:, None]
+        distances = np.maximum(starts[near] - bases, bases + 1 - ends[near]).clip(0)
+        are_nearest = distances == distances.min(axis=1, keepdims=True)
+        return [[*dict.fromkeys(names[i] for i in near[row].tolist())] for row in are_nearest]
+
 
 def read_genes(path: Path) -> Genes:
     opening = first_bytes(path, 100_000).decode(errors="replace")

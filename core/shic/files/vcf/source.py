@@ -158,6 +158,7 @@ def _as_variants(
         phased=(pairs & 0x100) > 0,
         filters=[variant.FILTER for variant in variants],
         ancestral=_AncestralAlleles(variants),
+        ids=map(attrgetter("ID"), variants),
         ends=[variant.end for variant in variants],
         fields=partial(_field, variants),
     )

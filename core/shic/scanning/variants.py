@@ -1,0 +1,111 @@
+"""Each candidate's variants, ranked, and its genes."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+
+from shic.features.hypotheses import REACH, Hypotheses
+from shic.files import Contig, Genes, Listed
+from shic.scanning.candidates import Candidate
+from shic.scanning.favoured import Favoured, favoured_of, hypotheses_of, with_share_left_out
+from shic.training.calibration import Floats
+from shic.training.variant_model import VariantModel
+from shic.utils.runtime import Runtime
+
+Lister = Callable[[Contig, int, int], Listed]
+
+_COLUMNS = "candidate chrom pos id allele frequency probability credible genes"
+_LEAST_GENE_SHARE = 0.01
+
+
+def with_variants(
+    candidates: Sequence[Candidate], listed_in: Lister, runtime: Runtime
+) -> list[Candidate]:
+    """Those that are sweeps get their `favoured`."""
+    sweeps = [one for one in candidates if one.region_class.is_sweep]
+    tasks = (_task(one, listed_in) for one in sweeps)
+    ranked = runtime.map(_ranked, tasks, "Ranking variants", len(sweeps), local=True)
+    found = dict(zip(sweeps, with_share_left_out(list(ranked)), strict=True))
+    return [attrs.evolve(one, favoured=found.get(one)) for one in candidates]
+
+
+Task = tuple[VariantModel, Listed, Hypotheses, Floats | None]
+
+
+def _task(candidate: Candidate, listed_in: Lister) -> Task:
+    tiling, model = candidate.calls.tiling, candidate.calls.model
+    tiled, position = candidate.tiled, candidate.classifier_estimates.get("position")
+    middle = (tiling.starts[candidate.peak] + tiling.ends[candidate.peak]) / 2
+    low, estimate, high = (middle,) * 3 if position is None else position
+    reach = REACH * model.features.subwindow_length
+    start = max(min(candidate.start, low, estimate - reach), tiled.contig.start)
+    end = min(max(candidate.end, high, estimate + reach), tiled.contig.end)
+    listed = listed_in(tiled.contig, int(start), int(end))
+    assert model.variant_model is not None
+    return model.variant_model, listed, hypotheses_of(listed, tiled, model), position
+
+
+def _ranked(task: Task) -> Favoured:
+    variant_model, listed, hypotheses, position = task
+    return favoured_of(listed, hypotheses, variant_model.odds(hypotheses.locus, position))
+
+
+def variants_table(candidates: Sequence[Candidate], genes: Genes | None) -> dict[str, list[Any]]:
+    rows = [
+        (rank, *row)
+        for rank, one in enumerate(candidates, start=1)
+        if one.favoured
+        for row in _variant_rows(one.chrom, one.favoured, genes)
+    ]
+    return {name: [row[place] for row in rows] for place, name in enumerate(_COLUMNS.split())}
+
+
+def _variant_rows(chrom: str, favoured: Favoured, genes: Genes | None) -> Iterator[tuple[Any, ...]]:
+    listed = favoured.listed
+    columns = (
+        listed.pos,
+        listed.ids,
+        listed.alleles[np.arange(len(listed)), favoured.allele],
+        favoured.frequencies,
+        favoured.probabilities,
+        favoured.credible.astype(int),
+    )
+    names = genes.nearest(chrom, listed.pos - 1) if genes else [[]] * len(listed)
+    for *row, near in zip(*(one.tolist() for one in columns), names, strict=True):
+        yield chrom, *row, ",".join(near) or "."
+
+
+def variant_cells(favoured: Favoured | None) -> dict[str, Any]:
+    """What the table of candidates says of one's variants."""
+    if favoured is None:
+        return {}
+    cells = {"credible_variants": int(favoured.credible.sum()), "not_in_file": favoured.not_in_file}
+    if not len(favoured.listed):
+        return cells
+    best = {
+        "variant": favoured.listed.ids[0],
+        "variant_pos": int(favoured.listed.pos[0]),
+        "variant_probability": float(favoured.probabilities[0]),
+    }
+    return best | cells
+
+
+def gene_shares(candidate: Candidate, genes: Genes) -> dict[str, float]:
+    """The probability that the favoured variant is in each gene or nearest to it, highest first.
+
+    The genes are those in the candidate, and any other with a notable share.
+    """
+    inside = genes.overlapping(candidate.chrom, candidate.start, candidate.end)
+    if (favoured := candidate.favoured) is None:
+        return dict.fromkeys(inside, np.nan)
+    shares: Counter[str] = Counter(dict.fromkeys(inside, 0))
+    nearest = genes.nearest(candidate.chrom, favoured.places)
+    for names, mass in zip(nearest, favoured.masses.sum(axis=1).tolist(), strict=True):
+        shares.update(dict.fromkeys(names, mass))
+    ranked = shares.most_common()
+    return {name: share for name, share in ranked if name in inside or share >= _LEAST_GENE_SHARE}
