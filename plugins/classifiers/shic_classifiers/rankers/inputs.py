@@ -84,8 +84,10 @@ def _groups(genotypes: Genotypes) -> Groups:
 def _snps(own: Genotypes, references: tuple[Genotypes, ...]) -> Snps:
     copies, groups = own.allele_counts(), _groups(own)
     elsewhere = [one.frequencies() for one in references] or [np.full(len(own), np.nan)]
+    # Whichever way a heterozygote was written, its last chromosome gets the set allele.
+    is_last = np.isin(np.arange(own.chromosomes) + 1, own.samples.offsets)
     return Snps(
-        alleles=np.ascontiguousarray(own.alleles),
+        alleles=groups.carriers | groups.heterozygotes & pack_bits([is_last]),
         called=np.ascontiguousarray(_called(own)),
         only_set=np.ascontiguousarray(groups.carriers),
         only_unset=groups.others,
