@@ -10,10 +10,12 @@ import attrs
 import numpy as np
 
 from shic.features.hypotheses import REACH, Hypotheses
+from shic.features.tiling import TiledContig
 from shic.files import Contig, Genes, Listed
 from shic.scanning.candidates import Candidate
 from shic.scanning.favoured import Favoured, favoured_of, hypotheses_of, with_share_left_out
 from shic.training.calibration import Floats
+from shic.training.model import Model
 from shic.training.variant_model import VariantModel
 from shic.utils.runtime import Runtime
 
@@ -53,6 +55,12 @@ def _task(candidate: Candidate, listed_in: Lister) -> Task:
 def _ranked(task: Task) -> Favoured:
     variant_model, listed, hypotheses, position = task
     return favoured_of(listed, hypotheses, variant_model.odds(hypotheses.locus, position))
+
+
+def ranked_in(listed: Listed, tiled: TiledContig, model: Model) -> Favoured:
+    """The variants of any stretch, supposing that it holds a sweep."""
+    assert model.variant_model is not None
+    return _ranked((model.variant_model, listed, hypotheses_of(listed, tiled, model), None))
 
 
 def variants_table(candidates: Sequence[Candidate], genes: Genes | None) -> dict[str, list[Any]]:
