@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import quote
 
 import attrs
 
@@ -14,11 +15,12 @@ from shic.commands.scan_options import ScanOptions
 from shic.commands.scan_results import Scanned, records_of
 from shic.commands.subfolders import population_folders
 from shic.files import Genes
+from shic.report.candidate_sections import genes_cell, number_cell, place_cell
 from shic.report.comparison_charts import Track, comparison_chart
-from shic.report.scan_sections import SCOPES, differentiation_of, marks_of
+from shic.report.scan_sections import SCOPES, candidate_anchor, differentiation_of, marks_of
 from shic.scanning.comparison import PopulationTables, comparison_table
-from shic.utils.outputs import Table, write_table
-from shic.utils.page import ReportSection
+from shic.utils.outputs import Table, cell_text, write_table
+from shic.utils.page import Cell, Listing, ReportSection
 from shic.utils.runtime import Runtime
 
 
@@ -55,10 +57,10 @@ class Compared:
             Track(
                 one.subject,
                 one.windows,
-                marks_of(one.candidates),
+                marks_of(one.candidates, self._page(name)),
                 differentiation_of(one.windows, one.model),
             )
-            for one in self._scanned.values()
+            for name, one in self._scanned.items()
         ]
 
     def write(self, folder: Path) -> None:
@@ -72,7 +74,7 @@ class Compared:
 
     @property
     def findings(self) -> Findings:
-        return Findings(self.headline, self._sections, self.summary)
+        return Findings(self.headline, self._sections, self.summary, [self._populations])
 
     @property
     def title(self) -> str:
@@ -122,11 +124,7 @@ class Compared:
     @property
     def _sections(self) -> list[ReportSection]:
         drawing = partial(comparison_chart, self.tracks, self.loci, self.options.fdr)
-        return [
-            ReportSection("The whole genome", [drawing]),
-            self._loci_section,
-            self._populations_section,
-        ]
+        return [ReportSection("The whole genome", [drawing]), self._loci_section]
 
     @property
     def _loci_section(self) -> ReportSection:
@@ -134,25 +132,54 @@ class Compared:
         if not self.loci["rank"]:
             return ReportSection("Loci", [f"No population has a candidate {rate}."])
         text = (
-            f"Each population's candidates, {rate}, merged where they meet. Coordinates are "
-            "0-based and half-open. A population with no candidate at a locus shows its best "
-            "subwindow there, which does not rule out a sweep in it."
+            f"Each population's candidates, {rate}, merged where they meet. Places are 1-based. "
+            "A candidate's p-value leads to its view. A population with no candidate at a locus "
+            "shows its best subwindow there, which does not rule out a sweep in it."
         )
         if any(one.references for one in self._scanned.values()):
             text += f" {SCOPES}"
-        return ReportSection("Loci", [text, self.loci])
+        return ReportSection("Loci", [text, Listing([*map(self._row, records_of(self.loci))])])
+
+    def _row(self, locus: Mapping[str, Any]) -> dict[str, Cell]:
+        """One cell for each population, so that several fit the page."""
+        row = {
+            "rank": Cell(str(locus["rank"]), key=locus["rank"]),
+            "place": place_cell(locus),
+            "candidate in": Cell(locus["candidate_in"].replace(";", "; ")),
+        }
+        for name, scanned in self._scanned.items():
+            views = (
+                f"{self._page(name)}#{candidate_anchor(rank)}"
+                for rank, one in enumerate(scanned.candidates, start=1)
+                if one.chrom == locus["chrom"] and locus["start"] <= one.start < locus["end"]
+            )
+            p_value, q_value, kind, scope = (
+                locus.get(f"{column}_{name}") for column in ("p_value", "q_value", "class", "scope")
+            )
+            facts = filter(None, [f"q\xa0=\xa0{cell_text(q_value, 2)}", kind, scope])
+            row[f"p in {name}"] = number_cell(
+                p_value, ", ".join(facts) if kind else "", next(views, "")
+            )
+        return row | ({"genes": genes_cell(locus)} if "genes" in locus else {})
 
     @property
-    def _populations_section(self) -> ReportSection:
-        scans = self._scanned.values()
-        table = {
-            "Population": [one.subject for one in scans],
-            "Chromosomes": [one.model.assumptions.chromosomes for one in scans],
-            "Read as": [one.mode for one in scans],
-            "SNPs": [f"{one.counts['used']:,}" for one in scans],
-            "Subwindows called": [f"{one.counts['called']:,}" for one in scans],
-            "Candidates": [len(one.candidates) for one in scans],
-            "Subfolder": [self._folders[name] for name in self.scans],
-        }
-        text = "Each subfolder has that population's tables, diagnostics and methods."
-        return ReportSection("The populations", [text, table])
+    def _populations(self) -> Listing:
+        def count(number: int) -> Cell:
+            return Cell(f"{number:,}", key=number)
+
+        rows = [
+            {
+                "Population's report": Cell(one.subject, link=self._page(name)),
+                "Candidates": count(len(one.candidates)),
+                "Verdict": Cell(one.verdict.answer),
+                "Chromosomes": count(one.model.assumptions.chromosomes),
+                "Read as": Cell(one.mode),
+                "SNPs": count(one.counts["used"]),
+                "Subwindows called": count(one.counts["called"]),
+            }
+            for name, one in self._scanned.items()
+        ]
+        return Listing(rows)
+
+    def _page(self, name: str) -> str:
+        return f"{quote(self._folders[name])}/report.html"

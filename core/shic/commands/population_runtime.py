@@ -1,4 +1,4 @@
-"""The notes and warnings of one population among several."""
+"""Runtimes that do not pass on notes and warnings as they are."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -36,3 +36,13 @@ class PopulationRuntime(Runtime):
 
     def _named(self, text: str) -> str:
         return f"{self._name}: {text}"
+
+
+class UnheardRuntime(Runtime):
+    """For a look at the data whose findings another step tells."""
+
+    def tell(self, message: str) -> None:
+        pass
+
+    def warn(self, code: str, message: str) -> None:
+        pass

@@ -11,7 +11,7 @@ import attrs
 from shic.commands.output_folder import SUMMARY
 from shic.utils.options import plain_settings
 from shic.utils.outputs import files_in, write_json
-from shic.utils.page import ReportSection
+from shic.utils.page import Part, ReportSection
 from shic.utils.runtime import Runtime
 
 _LIBRARIES = ("shic", "numpy", "scipy", "numba", "scikit-learn", "cyvcf2", "demes")
@@ -24,6 +24,8 @@ class Findings:
     headline: str
     sections: Sequence[ReportSection]
     summary: Mapping[str, Any]
+    opening: Sequence[Part] = ()
+    """What the report shows straight after the headlines."""
 
 
 @attrs.frozen(eq=False)
@@ -43,7 +45,8 @@ def publish(folder: Path, title: str, findings: Sequence[Findings], runtime: Run
     if runtime.notes:
         sections.append(ReportSection("What was found and chosen", runtime.notes))
     headlines = [part.headline for part in findings]
-    write_report(folder, title, headlines, sections, runtime)
+    opening = [one for part in findings for one in part.opening]
+    write_report(folder, title, headlines, sections, runtime, opening)
     summary["files"] = sorted([*files_in(folder), SUMMARY])
     write_json(folder / SUMMARY, summary)
     return Results("\n".join(headlines), summary)

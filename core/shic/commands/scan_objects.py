@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
 from html import escape
+from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,11 +16,14 @@ from shic.commands.comparison_results import Compared
 from shic.commands.output_folder import output_folder
 from shic.commands.results import Results, publish, summary_of
 from shic.commands.scan_options import ScanOptions
+from shic.commands.scan_regions import region_view
 from shic.commands.scan_results import Scanned
 from shic.commands.subfolders import population_folders
 from shic.report.comparison_charts import PANEL_INCHES, draw_tracks, panel_count
 from shic.report.genome_charts import GenomeAxis, draw_classes, draw_differentiation, draw_genome
+from shic.report.locus_tracks import locus_sheet
 from shic.report.scan_sections import differentiation_of, marks_of
+from shic.report.tracks_figure import sheet_figure
 from shic.training.cache import Cache
 from shic.utils.errors import ShicError, unknown_name
 from shic.utils.runtime import Runtime
@@ -27,6 +31,7 @@ from shic.utils.runtime import Runtime
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 _ROWS_SHOWN = 20
 
@@ -90,8 +95,32 @@ class ScanResults(Results):
         draw_differentiation(axes, GenomeAxis(windows), differentiation, column)
         return axes
 
+    def plot_locus(self, locus: int | str = 1, figure: Figure | None = None) -> Figure:
+        """Draw the view of a candidate, by its rank, or of a region such as `2:1,000-90,000`.
+
+        A region's genotypes are read again from the scan's input. The figure is a new one of
+        pyplot's, unless an empty one is given. It has axes for each track, with x in Mb.
+        """
+        views = self._scanned.views
+        if isinstance(locus, str):
+            view = region_view(self._scanned, locus)
+        elif isinstance(locus, Real) and locus in range(1, len(views) + 1):
+            view = views[int(locus) - 1]
+        else:
+            ranks = f"a rank from 1 to {len(views)}, or " if views else ""
+            raise ShicError(
+                f"There is no candidate {locus}. Give {ranks}a region as text, such as "
+                f"'{self._scanned.best.place}'."
+            )
+        if figure is None:
+            from matplotlib import pyplot
+
+            figure = pyplot.figure()
+        return sheet_figure(locus_sheet(view), figure)
+
     def _repr_html_(self) -> str:
-        return _display(self.headline, self._runtime, self.candidates)
+        text = f"{self.headline}\n{self._scanned.verdict.answer}"
+        return _display(text, self._runtime, self.candidates)
 
 
 @attrs.frozen(eq=False, slots=False)

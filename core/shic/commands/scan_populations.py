@@ -8,7 +8,7 @@ from typing import TypeVar
 import attrs
 
 from shic.commands.comparison_results import Compared, PopulationScan
-from shic.commands.population_runtime import PopulationRuntime
+from shic.commands.population_runtime import PopulationRuntime, UnheardRuntime
 from shic.commands.scan_models import TrainingPlan, ploidy_groups
 from shic.commands.scan_options import ScanOptions
 from shic.commands.scan_steps import Scanner
@@ -103,7 +103,7 @@ def _choose_window(
             one.options.fitting,
             plan.method,
             plan.simulator,
-            _Unheard(runtime.options),
+            UnheardRuntime(runtime.options),
         )
         return estimate_window(tuner)
 
@@ -116,13 +116,3 @@ def _choose_window(
     for one in populations.values():
         fitting = attrs.evolve(one.options.fitting, window=window)
         one.options = attrs.evolve(one.options, fitting=fitting)
-
-
-class _Unheard(Runtime):
-    """For a look at the data whose findings the fit will tell again."""
-
-    def tell(self, message: str) -> None:
-        pass
-
-    def warn(self, code: str, message: str) -> None:
-        pass

@@ -16,9 +16,12 @@ from shic.experiments.metrics import held_out_metrics
 from shic.files import Genes, Genome, GenotypeInput
 from shic.null_model.fit import Fit
 from shic.report import scan_sections
+from shic.report.candidate_sections import candidates_section
 from shic.scanning import tables
 from shic.scanning.candidates import Candidate, rank_peaks
+from shic.scanning.locus_view import LocusView, Viewer
 from shic.scanning.variants import variants_table, with_variants
+from shic.scanning.verdict import Verdict, verdict_on
 from shic.scanning.windows import Calls
 from shic.training.model import Model
 from shic.training.model_file import save_model
@@ -69,6 +72,7 @@ class Scanned:
     trained: Trained | None
     options: ScanOptions
     mode: str
+    all_sites: bool
     population: str
     references: tuple[str, ...]
     peaks: Sequence[Candidate]
@@ -79,6 +83,10 @@ class Scanned:
     """The candidates."""
     variants: Table
     counts: dict[str, Any]
+    verdict: Verdict
+    viewer: Viewer
+    views: Sequence[LocusView]
+    """Of the candidates."""
 
     @classmethod
     def of(
@@ -96,11 +104,13 @@ class Scanned:
         counts = tables.window_counts(
             windows, groups[0].model.method.classes, genome.declared_bases
         )
+        viewer = Viewer(windows, genes, (genome.population, *genome.references))
         return cls(
             groups=groups,
             trained=trained,
             options=options,
             mode=genome.mode,
+            all_sites=genome.all_sites,
             population=genome.population,
             references=genome.references,
             peaks=peaks,
@@ -109,6 +119,9 @@ class Scanned:
             listed=tables.candidates_table(candidates, genes, bool(genome.references)),
             variants=variants_table(candidates, genes),
             counts={**genome.counts, **counts, "candidates": len(candidates)},
+            verdict=verdict_on(groups, peaks, runtime.warnings),
+            viewer=viewer,
+            views=[viewer.of_candidate(one, rank) for rank, one in enumerate(candidates, start=1)],
         )
 
     @property
@@ -150,7 +163,8 @@ class Scanned:
 
     @property
     def findings(self) -> Findings:
-        return Findings(self.headline, self._sections, self.summary)
+        opening = [scan_sections.verdict_answer(self.verdict)]
+        return Findings(self.headline, self._sections, self.summary, opening)
 
     @property
     def headline(self) -> str:
@@ -189,6 +203,7 @@ class Scanned:
             },
             "fit": self.trained.fit.facts if self.trained else None,
             "calibration": model.genome_calibration,
+            "verdict": {"level": self.verdict.level, "reasons": self.verdict.reasons},
             "counts": self.counts,
             "candidates": records_of(self.listed),
         }
@@ -204,7 +219,7 @@ class Scanned:
         windows, candidates, fdr = self.windows, self.candidates, self.options.fdr
         return [
             scan_sections.genome_section(windows, self.model, candidates, fdr),
-            scan_sections.candidates_section(candidates, self.listed, fdr),
+            candidates_section(records_of(self.listed), self.views, fdr),
             scan_sections.contigs_section(windows, self.model.method.classes, candidates),
             scan_sections.trust_section(self.groups[0]),
             *(self.trained.fit.sections() if self.trained else ()),

@@ -13,10 +13,11 @@ from shic.report.genome_charts import (
     Mark,
     draw_differentiation,
     draw_genome,
+    peak_links,
 )
 from shic.report.panels import title_panel
 from shic.utils.outputs import Table
-from shic.utils.page import Chart, new_figure
+from shic.utils.page import Chart, Link, new_figure
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -45,22 +46,26 @@ def panel_count(tracks: Sequence[Track]) -> int:
 def comparison_chart(tracks: Sequence[Track], loci: Table, fdr: float) -> Chart:
     count = panel_count(tracks)
     figure = new_figure(10, 0.6 + PANEL_INCHES * count)
-    draw_tracks(list(figure.subplots(count, sharex=True, squeeze=False)[:, 0]), tracks, loci)
+    links = draw_tracks(
+        list(figure.subplots(count, sharex=True, squeeze=False)[:, 0]), tracks, loci
+    )
     caption = (
         "Each population's p-values, on one scale. Red points are its candidates at a false "
         f"discovery rate of {fdr:g}, and red bands are the loci, numbered by rank."
     )
     if differentiation := next((one.differentiation for one in tracks if one.columns), None):
         caption += f" {differentiation.caption}"
-    return Chart(figure, caption, "comparison")
+    return Chart(figure, caption, "comparison", links)
 
 
-def draw_tracks(panels: Sequence[Axes], tracks: Sequence[Track], loci: Table) -> None:
-    """Takes `panel_count` axes, from the top down."""
+def draw_tracks(panels: Sequence[Axes], tracks: Sequence[Track], loci: Table) -> list[Link]:
+    """Takes `panel_count` axes, from the top down, and gives the links of their peaks."""
+    links = []
     axis, unused, scores = GenomeAxis(tracks[0].windows), iter(panels), []
     for track in tracks:
         scores.append(next(unused))
         draw_genome(scores[-1], track.windows, track.candidates, axis, numbered=0)
+        links += peak_links(scores[-1], axis, track.candidates)
         title_panel(scores[-1], track.title, loc="left")
         for name in track.columns:
             assert track.differentiation is not None
@@ -71,6 +76,7 @@ def draw_tracks(panels: Sequence[Axes], tracks: Sequence[Track], loci: Table) ->
     for axes in panels[:-1]:
         axes.set_xlabel("")
     _mark_loci(panels, axis, loci)
+    return links
 
 
 def _mark_loci(panels: Sequence[Axes], axis: GenomeAxis, loci: Table) -> None:

@@ -13,7 +13,7 @@ from shic.plugins.kinds import RegionClass
 from shic.report.panels import title_panel
 from shic.training.calibration import Floats, selected_share
 from shic.utils.outputs import Table
-from shic.utils.page import Chart, figure_text, new_figure
+from shic.utils.page import Chart, Link, figure_text, new_figure
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -36,6 +36,8 @@ class Mark(NamedTuple):
     chrom: str
     middle: float
     p_value: float
+    address: str = ""
+    """Of its view."""
 
 
 class GenomeAxis:
@@ -95,13 +97,27 @@ def genome_chart(
         "Each subwindow's p-value. Red points are the candidates at a false discovery rate of "
         f"{fdr:g}, numbered by rank."
     )
+    caption += " Click one to see its locus." * bool(candidates)
     if differentiation:
         for axes, name in zip(below, differentiation.tracks, strict=True):
             draw_differentiation(axes, axis, differentiation, name)
         caption += f" {differentiation.caption}"
     for axes in figure.axes:
         axes.label_outer()
-    return Chart(figure, caption, "genome")
+    return Chart(figure, caption, "genome", peak_links(top, axis, candidates))
+
+
+def peak_links(axes: Axes, axis: GenomeAxis, candidates: Sequence[Mark]) -> list[Link]:
+    points = zip(candidates, _peak_points(axis, candidates).tolist(), strict=True)
+    return [
+        Link(axes, tuple(point), one.address, f"Candidate {rank}, p = {one.p_value:.2g}")
+        for rank, (one, point) in enumerate(points, start=1)
+    ]
+
+
+def _peak_points(axis: GenomeAxis, candidates: Sequence[Mark]) -> Floats:
+    places = [axis.place(one.chrom, one.middle) for one in candidates]
+    return np.column_stack([places, height_of(np.array([one.p_value for one in candidates]))])
 
 
 def draw_genome(
@@ -112,15 +128,11 @@ def draw_genome(
     numbered: int = MOST_RANKS_SHOWN,
 ) -> None:
     axis = axis or GenomeAxis(windows)
-    axis.scatter(axes, _height(windows["p_value"]), 9)
-    top_places = [axis.place(one.chrom, one.middle) for one in candidates]
-    top_heights = _height(np.array([one.p_value for one in candidates]))
-    axes.scatter(top_places, top_heights, 28, CANDIDATE_COLOUR, linewidths=0)
-    for rank, top in enumerate(zip(top_places, top_heights, strict=True), start=1):
-        if rank <= numbered:
-            axes.annotate(
-                str(rank), top, (4, 2), textcoords="offset points", color=CANDIDATE_COLOUR
-            )
+    axis.scatter(axes, height_of(windows["p_value"]), 9)
+    peaks = _peak_points(axis, candidates)
+    axes.scatter(peaks[:, 0], peaks[:, 1], 28, CANDIDATE_COLOUR, linewidths=0)
+    for rank, peak in enumerate(peaks[:numbered].tolist(), start=1):
+        axes.annotate(str(rank), peak, (4, 2), textcoords="offset points", color=CANDIDATE_COLOUR)
     axes.set_ylabel("−log₁₀ p")
     axes.set_ylim(bottom=0)
 
@@ -191,7 +203,7 @@ def draw_classes(
     axes.plot(marks, [1.08] * len(marks), "v", color="black", clip_on=False, in_layout=False)
     axes.set(xlim=(starts[0], ends[-1]), ylim=(0, 1), yticks=(0, 1))
     axes.locator_params(axis="x", nbins=6)
-    title_panel(axes, _shortened(chrom), loc="left")
+    title_panel(axes, shortened(chrom), loc="left")
 
 
 def _stacked(classes: Sequence[RegionClass]) -> list[RegionClass]:
@@ -216,11 +228,11 @@ def _contig_offsets(windows: Table, spans: dict[str, slice]) -> dict[str, int]:
 
 def _name_contigs(axes: Axes, spans: dict[str, slice], places: Floats) -> None:
     if len(spans) == 1:
-        axes.set_xlabel(f"Position on {figure_text(_shortened(next(iter(spans))))} (Mb)")
+        axes.set_xlabel(f"Position on {figure_text(shortened(next(iter(spans))))} (Mb)")
         return
     least = len(places) / (3 * _MOST_CONTIG_LABELS)
     wide = {chrom: rows for chrom, rows in spans.items() if rows.stop - rows.start >= least}
-    labels = [figure_text(_shortened(chrom)) for chrom in wide]
+    labels = [figure_text(shortened(chrom)) for chrom in wide]
     rotation = 0 if sum(map(len, labels)) < 70 else 90
     axes.set_xticks([places[rows].mean() for rows in wide.values()], labels, rotation=rotation)
     axes.set_xlabel("Contig")
@@ -239,7 +251,7 @@ def _stacked_image(probabilities: Floats, classes: Sequence[RegionClass]) -> NDA
     return colours.round().astype(np.uint8)[(tops < levels[:, None, None]).sum(axis=1)]
 
 
-def _height(p_values: Floats) -> Floats:
+def height_of(p_values: Floats) -> Floats:
     return -np.log10(np.maximum(p_values, _LEAST_P))
 
 
@@ -247,5 +259,7 @@ def _fill(region_class: RegionClass) -> str:
     return NEUTRAL_SHADE if region_class.is_neutral else region_class.colour
 
 
-def _shortened(name: str) -> str:
-    return name if len(name) <= _LONGEST_LABEL else f"{name[: _LONGEST_LABEL - 1]}…"
+def shortened(name: str, longest: int = _LONGEST_LABEL) -> str:
+    """Also without the control characters, which no SVG file may hold."""
+    name = "".join(letter if letter.isprintable() else " " for letter in name)
+    return name if len(name) <= longest else f"{name[: longest - 1]}…"

@@ -10,22 +10,23 @@ import numpy as np
 from shic.plugins.kinds import RegionClass
 from shic.report.classifier_charts import confusion_chart, importance_chart, roc_chart
 from shic.report.genome_charts import (
-    MOST_RANKS_SHOWN,
     Differentiation,
     Mark,
     genome_chart,
     probability_chart,
 )
 from shic.report.images import Drawing
-from shic.report.statistic_charts import agreement_drawing, candidate_drawing
+from shic.report.quantile_chart import quantile_chart
+from shic.report.statistic_charts import agreement_drawing
 from shic.scanning.candidates import Candidate
 from shic.scanning.tables import differentiation_columns
+from shic.scanning.verdict import Verdict
 from shic.scanning.windows import REASONS, Calls
 from shic.training.calibration import evidence
 from shic.training.model import Model, Validation
 from shic.training.ranking import Ranking
-from shic.utils.outputs import Table, cell_text
-from shic.utils.page import ReportSection
+from shic.utils.outputs import Table
+from shic.utils.page import Answer, ReportSection
 
 SCOPES = (
     "The scope is 'local' if the sweep is likely to be in none of the references, 'shared' if it "
@@ -53,43 +54,24 @@ def contigs_section(
     return ReportSection("Along each contig", [drawing])
 
 
-def marks_of(candidates: Sequence[Candidate]) -> list[Mark]:
-    """At the peak, since a candidate may reach much further on one side."""
+def marks_of(candidates: Sequence[Candidate], page: str = "") -> list[Mark]:
+    """Each on the subwindow that gives it its p-value. `page` is the report with their views."""
     marks = []
-    for one in candidates:
-        tiling = one.calls.tiling
-        middle = (tiling.starts[one.peak] + tiling.ends[one.peak]) / 2
-        marks.append(Mark(one.chrom, middle, one.p_value))
+    for rank, one in enumerate(candidates, start=1):
+        tiling, row = one.calls.tiling, one.rows[np.nanargmin(one.calls.p_values[one.rows])]
+        middle = (tiling.starts[row] + tiling.ends[row]) / 2
+        marks.append(Mark(one.chrom, middle, one.p_value, f"{page}#{candidate_anchor(rank)}"))
     return marks
 
 
-def candidates_section(candidates: Sequence[Candidate], table: Table, fdr: float) -> ReportSection:
-    if not candidates:
-        return ReportSection("Candidates", [f"None at a false discovery rate of {fdr:g}."])
-    introduction = (
-        f"Ranked by p-value, at a false discovery rate of {fdr:g}. Coordinates are 0-based and "
-        "half-open. Any estimate has its 90% interval in brackets."
-    )
-    if "scope" in table:
-        introduction += f" {SCOPES}"
-    charts = [
-        candidate_drawing(one, rank)
-        for rank, one in enumerate(candidates[:MOST_RANKS_SHOWN], start=1)
-        if one.calls.model.has_neutral_reference
-    ]
-    return ReportSection("Candidates", [introduction, _with_intervals(table), *charts])
+def candidate_anchor(rank: int) -> str:
+    return f"candidate-{rank}"
 
 
-def _with_intervals(table: Table) -> Table:
-    """Each estimate and its bounds in one cell, to fit the page."""
-    folded = dict(table)
-    for name in table:
-        if f"{name}_low" in table:
-            rows = zip(
-                table[name], folded.pop(f"{name}_low"), folded.pop(f"{name}_high"), strict=True
-            )
-            folded[name] = ["{} ({} to {})".format(*(cell_text(v, 4) for v in row)) for row in rows]
-    return folded
+def verdict_answer(verdict: Verdict) -> Answer:
+    chart = partial(quantile_chart, verdict.p_values, verdict.background)
+    limit = "No genome can check the far tail: the smallest p-values are extrapolated."
+    return Answer(verdict.level, verdict.answer, [*verdict.reasons, limit], chart)
 
 
 def coverage_section(counts: Mapping[str, Any], mode: str) -> ReportSection:
