@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 import shic
+from support.browser import opened_browser
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -17,6 +18,12 @@ def shared():
 @pytest.fixture(scope="session")
 def registry():
     return shic.Registry()
+
+
+@pytest.fixture(scope="session")
+def browser(tmp_path_factory):
+    with opened_browser(tmp_path_factory.mktemp("profile")) as browser:
+        yield browser
 
 
 @pytest.fixture

@@ -84,6 +84,14 @@ def test_a_run_replaces_one_of_its_shape_and_sets_another_aside(write, tmp_path)
     assert set(json.loads((tmp_path / "summary.json").read_text())["files"]) == own
 
 
+def test_a_run_with_fewer_candidates_replaces_the_figures_of_one_with_more(write, tmp_path):
+    write(names="a,figures/candidate-1.svg,figures/candidate-2.svg")
+    (tmp_path / "figures/candidate-mine.svg").write_text("mine")
+    write(names="a,figures/candidate-1.svg")
+    figures = {"figures/candidate-1.svg", "figures/candidate-mine.svg"}
+    assert listing(tmp_path) == {"a", "report.html", "summary.json", *figures}
+
+
 def test_a_file_that_no_run_made_is_never_replaced(write, tmp_path):
     (tmp_path / "report.html").write_text("mine")
     write()

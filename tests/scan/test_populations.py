@@ -204,6 +204,30 @@ def test_the_comparison_holds_every_candidate_and_keeps_labels_as_text(folder, c
         compared.plot(Figure().subplots())
 
 
+def test_the_comparison_leads_to_each_populations_report_and_views(folder, compared, browser):
+    title = "document.querySelector('h1').textContent"
+    for selector, name, anchor in (
+        (".listing tr:last-child td:last-child", ODD, ""),
+        (".linked a:last-of-type", "A", "#candidate-1"),
+        ("h2 ~ .listing td:nth-child(5) a", ODD, "#candidate-1"),
+    ):
+        browser.open(folder / "compared/report.html")
+        with browser.loading():
+            browser.click(selector)
+        assert browser.value(title) == f"Sweep scan of {name} against B in in.vcf"
+        assert browser.value("location.hash") == anchor and browser.errors == []
+    (view,) = browser.each(".gallery svg")
+    assert all(one in view for one in (f"16 haplotypes of {ODD}", "10 haplotypes of B", "Fst"))
+
+
+def test_a_region_is_read_again_for_its_own_population_and_reference(compared):
+    whole = compared[ODD].plot_locus(1, Figure())
+    start, end = (round(1e6 * one) for one in whole.axes[0].get_xlim())
+    again = compared[ODD].plot_locus(f"1:{start + 1}-{end}", Figure())
+    for first, second in zip(whole.axes[-2:], again.axes[-2:], strict=True):
+        assert np.array_equal(first.images[0].get_array(), second.images[0].get_array())
+
+
 def test_the_command_trains_each_population_on_one_window(folder, tmp_path):
     arguments = [folder / "in.vcf", "-o", tmp_path, "--samples", folder / "panel.tsv"]
     arguments += ["--demography", folder / "demes.yaml", "--deme", "A", "--region", "1:1-100000"]

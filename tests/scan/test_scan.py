@@ -1,18 +1,20 @@
-import html.parser
-import os
 import shutil
-import subprocess
 import zipfile
 from collections import Counter
+from pathlib import Path
+from xml.etree import ElementTree
 
 import attrs
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from matplotlib.figure import Figure
 
 import shic
 from shic.cli.main import main
 from shic.files import write_vcf
+from shic.report.locus_tracks import locus_sheet
+from shic.report.tracks_svg import sheet_svg
 from support.scanning import QUICK, SUBWINDOW, rows_of, simulate_contig, summary_of
 
 CLASSES = ["hard", "linkedHard", "soft", "linkedSoft", "neutral"]
@@ -178,44 +180,131 @@ def test_a_mixed_sex_x_gets_a_model_of_its_own(tmp_path, contigs):
     assert (tmp_path / "model-2.shic").exists()
 
 
-class Page(html.parser.HTMLParser):
-    def __init__(self, source):
-        super().__init__()
-        self.tags, self.text = Counter(), ""
-        self.feed(source)
-
-    def handle_starttag(self, tag, attributes):
-        self.tags[tag] += 1
-
-    def handle_data(self, data):
-        self.text += data
+CONTIG, GENE = "<i>$\\x$&amp;", "</svg><script>f()</script>"
+SAMPLE, VARIANT = "<u>twin</u>", "<u>$\\y$</u>"
 
 
-def test_names_with_markup_stay_text_in_a_browser(tmp_path, contigs):
-    browser = shutil.which("chromium") or shutil.which("google-chrome")
-    if browser is None:
-        pytest.skip("Chromium is not on the PATH")
-    contig, gene, sample = "<i>$\\x$&amp;", "<script>document.write(1)</script>", "<u>twin</u>"
-    swept = contigs["chr2"].of_individuals([0, *range(11)])
-    names = [sample, *(f"n{i}" for i in range(11))]
+@pytest.fixture(scope="module")
+def marked_up(tmp_path_factory, contigs):
+    """Every name holds markup, and every peak is a candidate."""
+    folder, swept = (
+        tmp_path_factory.mktemp("markup"),
+        contigs["chr2"].of_individuals([0, *range(11)]),
+    )
+    names = [SAMPLE, *(f"n{i}" for i in range(11))]
     samples = shic.Samples(tuple(shic.Sample(name, 2) for name in names))
-    write_vcf(tmp_path / "in.vcf", {contig: attrs.evolve(swept, samples=samples)})
-    (tmp_path / "genes.bed").write_text(f"{contig}\t0\t1000000\t{gene}\n")
-    shic.scan(tmp_path / "in.vcf", tmp_path, genes=tmp_path / "genes.bed", fdr=1, **PAPER | QUICK)
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-sync --dump-dom"
-    flags += " --disable-background-networking --disable-component-update"
-    flags += " --no-sandbox" if os.geteuid() == 0 else ""
-    profile, address = (
-        f"--user-data-dir={tmp_path / 'profile'}",
-        (tmp_path / "report.html").as_uri(),
+    write_vcf(folder / "in.vcf", {CONTIG: attrs.evolve(swept, samples=samples)})
+    rows = [line.split("\t") for line in (folder / "in.vcf").read_text().splitlines()]
+    for row in (row for row in rows if row[0] == CONTIG):
+        row[2] = VARIANT
+    (folder / "in.vcf").write_text("".join("\t".join(row) + "\n" for row in rows))
+    (folder / "genes.bed").write_text(f"{CONTIG}\t0\t1000000\t{GENE}\n")
+    options = {"genes": folder / "genes.bed", "fdr": 1, **PAPER, **QUICK}
+    return folder, shic.scan(folder / "in.vcf", folder, **options)
+
+
+def test_names_with_markup_stay_text_in_a_browser(marked_up, browser):
+    folder, _ = marked_up
+    browser.open(folder / "report.html")
+    assert all(
+        name in browser.value("document.body.innerText") for name in (CONTIG, GENE, SAMPLE, VARIANT)
     )
-    shown = subprocess.run(
-        [browser, *flags.split(), profile, address], capture_output=True, text=True, timeout=120
+    scripts = browser.value("[...document.scripts].map(one => one.text)")
+    assert scripts == [(Path(shic.__file__).parent / "report/report.js").read_text()]
+    assert not browser.value("document.querySelectorAll('i, u').length")
+    assert sum(browser.each("img", "one.naturalWidth > 0")) >= 6
+    assert browser.errors == [] and browser.requests == [(folder / "report.html").as_uri()]
+    in_file = "".join(ElementTree.parse(folder / "figures/candidate-1.svg").getroot().itertext())
+    for text in (in_file, *browser.each(".gallery svg")):
+        assert all(name in text for name in (CONTIG, GENE[:20], VARIANT))
+
+
+def test_a_symbolic_allele_stays_text(marked_up):
+    view = marked_up[1]._scanned.views[0]
+    listed = view.favoured.listed
+    listed = attrs.evolve(listed, alleles=np.full(listed.alleles.shape, "<DEL>", object))
+    sheet = locus_sheet(attrs.evolve(view, favoured=attrs.evolve(view.favoured, listed=listed)))
+    assert f"{VARIANT} <DEL>" in ElementTree.fromstring(sheet_svg(sheet)).itertext()
+
+
+def test_a_click_on_a_peak_or_a_row_leads_to_its_view(marked_up, browser):
+    folder, results = marked_up
+    browser.open(folder / "report.html")
+    # The red points are found in the picture itself, so a link that misses its point fails.
+    picture = ElementTree.parse(folder / "figures/genome.svg").getroot()
+    _, _, width, height = map(float, picture.get("viewBox").split())
+    red = [
+        one
+        for one in picture.iter()
+        if one.get("x") and "#d62728" in one.get("style", "") and not one.text
+    ]
+    assert len(red) == len(results.candidates) > 1
+
+    def shown():
+        top = "Math.abs(one.getBoundingClientRect().top)"
+        ((name, distance),) = browser.each(".gallery figure", f"[one.id, {top}]")
+        assert distance < 20
+        return name
+
+    for rank, point in enumerate(red, start=1):
+        browser.click(".linked img", float(point.get("x")) / width, float(point.get("y")) / height)
+        assert shown() == f"candidate-{rank}"
+    browser.click("tbody tr:first-child td:nth-child(3)")
+    assert shown() == "candidate-1"
+    browser.click("#candidate-1 a:last-child")
+    assert shown() == "candidate-2"
+
+
+def test_each_red_point_is_one_of_the_data(marked_up):
+    *data, red = marked_up[1].plot(Figure().subplots()).collections
+    points = {tuple(point) for one in data for point in one.get_offsets().tolist()}
+    assert {tuple(point) for point in red.get_offsets().tolist()} <= points
+
+
+def drawn_variants(figure):
+    (axes,) = (one for one in figure.axes if one.get_label().startswith("Probability"))
+    band, others, credible = axes.collections
+    return band.get_paths()[0].vertices[:, 0], others.get_offsets(), credible.get_offsets()
+
+
+def test_a_view_shows_the_tables_variants_with_or_without_the_input(marked_up):
+    folder, results = marked_up
+    best, variants = results.candidates.iloc[0], results.variants.query("candidate == 1")
+    (folder / "in.vcf").rename(folder / "moved.vcf")
+    figure = results.plot_locus(1, Figure())
+    with pytest.raises(shic.ShicError, match=r"in\.vcf"):
+        results.plot_locus(CONTIG, Figure())
+    (folder / "moved.vcf").rename(folder / "in.vcf")
+    band, others, credible = drawn_variants(figure)
+    assert [band.min(), band.max()] == pytest.approx(
+        [best.position_low / 1e6, best.position_high / 1e6], abs=2e-6
     )
-    page = Page(shown.stdout)
-    assert all(name in page.text for name in (contig, gene, sample))
-    assert not page.tags.keys() & {"script", "i", "u"}
-    assert page.tags["img"] >= 6
+    points = np.column_stack([(variants.pos - 1) / 1e6, variants.probability])
+    np.testing.assert_allclose(np.vstack([credible, others]), points)
+    assert len(credible) == best.credible_variants
+    start, end = (round(1e6 * one) for one in figure.axes[0].get_xlim())
+    again = results.plot_locus(f"{CONTIG}:{start + 1}-{end}", Figure())
+    assert np.array_equal(*(one.axes[-1].images[0].get_array() for one in (figure, again)))
+    assert (folder / "figures/candidate-1.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_a_region_without_a_candidate_supposes_a_sweep(scanned):
+    vcf, model = scanned.parent / "genome.vcf.gz", scanned / "model.shic"
+    results = shic.scan(vcf, model=model, fdr=1e-30, jobs=1, quiet=True)
+    figure = results.plot_locus("2:480,001-540,000", Figure())
+    assert figure.axes[0].get_xlim() == (0.48, 0.54)
+    assert figure.axes[2].get_label().endswith("if this is a sweep")
+    assert 0.1 < drawn_variants(figure)[2][:, 1].sum() <= 1
+    assert not any(
+        "Probability" in one.get_label() for one in results.plot_locus("short", Figure()).axes
+    )
+    for locus, message in (
+        (1, "no candidate 1"),
+        ("chr9", "chr9"),
+        ("chr1:2000000-", "not scanned"),
+    ):
+        with pytest.raises(shic.ShicError, match=message):
+            results.plot_locus(locus)
 
 
 def test_a_third_of_the_training_sweeps_are_still_under_way(scanned, registry):

@@ -23,6 +23,8 @@ _USUAL_RESULTS = (
     *("metrics.tsv", "scores.tsv", "regions.tsv", "surface.tsv", "estimates.json"),
     *("report.html", SUMMARY),
 )
+# How many of these a run writes depends on what it finds, and is no part of its shape.
+_FIGURES_OF_CANDIDATES = "*figures/candidate-*"
 _COMPANIONS = ("tbi", "csi", "bim", "fam", "pvar", "psam", "geno", "snp", "ind")
 
 
@@ -95,8 +97,12 @@ def _make_room(
     for name in sorted(read & new):
         if not filecmp.cmp(output / name, scratch / name, shallow=False):
             raise _would_replace(output / name)
-    if (others := (taken | earlier) - read) - (earlier & new):
+    stale = {name for name in earlier - new - read if fnmatch(name, _FIGURES_OF_CANDIDATES)}
+    if (others := (taken | earlier) - read) - (earlier & new) - stale:
         set_aside(output, others, runtime)
+        return
+    for name in stale:
+        (output / name).unlink()
 
 
 def _earlier_results(output: Path) -> set[str]:

@@ -22,7 +22,7 @@ from shic.commands.subfolders import population_folders
 from shic.report.comparison_charts import PANEL_INCHES, draw_tracks, panel_count
 from shic.report.genome_charts import GenomeAxis, draw_classes, draw_differentiation, draw_genome
 from shic.report.locus_tracks import locus_sheet
-from shic.report.scan_sections import differentiation_of, marks_of
+from shic.report.scan_sections import class_marks_of, differentiation_of, marks_of
 from shic.report.tracks_figure import sheet_figure
 from shic.training.cache import Cache
 from shic.utils.errors import ShicError, unknown_name
@@ -80,7 +80,9 @@ class ScanResults(Results):
             raise unknown_name("contig", str(chrom), dict.fromkeys(chroms))
         windows = {name: column[rows] for name, column in scanned.windows.items()}
         axes = _or_current(ax)
-        draw_classes(axes, windows, scanned.model.method.classes, marks_of(scanned.candidates))
+        draw_classes(
+            axes, windows, scanned.model.method.classes, class_marks_of(scanned.candidates)
+        )
         return axes
 
     def plot_differentiation(self, column: str = "fst", ax: Axes | None = None) -> Axes:

@@ -39,7 +39,8 @@ def candidates_section(
         introduction += f" {SCOPES}"
     slides = [*map(_slide, records, views)]
     return ReportSection(
-        "Candidates", [introduction, Listing([*map(_row, records)]), Gallery(slides, _LEGEND)]
+        "Candidates",
+        [introduction, Listing([*map(candidate_row, records)]), Gallery(slides, _LEGEND)],
     )
 
 
@@ -55,14 +56,14 @@ def _slide(record: Record, view: LocusView) -> Slide:
     return Slide(candidate_anchor(rank), caption, sheet_svg(sheet), figure)
 
 
-def _row(record: Record) -> dict[str, Cell]:
+def candidate_row(record: Record) -> dict[str, Cell]:
     rank = record["rank"]
     row = {
         "rank": Cell(str(rank), key=rank, link=f"#{candidate_anchor(rank)}"),
         "place": place_cell(record),
-        "class": Cell(record["class"], note=f"{record['probability']:.0%} selected"),
-        "p-value": number_cell(record["p_value"]),
-        "q-value": number_cell(record["q_value"]),
+        "class": Cell(record["class"], note=f"{100 * record['probability']:.3g}% selected"),
+        "p": number_cell(record["p_value"]),
+        "q": number_cell(record["q_value"]),
     }
     if "scope" in record:
         row["scope"] = Cell(record["scope"])

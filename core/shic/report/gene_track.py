@@ -10,7 +10,7 @@ from shic.report.tracks import PLOT_WIDTH, Label, Track, boxes, text_width
 from shic.scanning.locus_view import LocusView
 
 _MOST_LANES = 3
-_LANE, _BAR, _CLEARANCE = 16, 3, 4
+_LANE, _BAR, _CLEARANCE = 18, 3, 4
 """In points."""
 _UNNAMED_COLOUR = "#9aa5b1"
 
@@ -27,9 +27,10 @@ def gene_track(view: LocusView) -> Track:
             min(gene.end, span.end),
             shortened(gene.name),
         )
-        reach = (text_width(name) + _CLEARANCE) / 2 * bases_per_point
+        reach = text_width(name) / 2 * bases_per_point
         middle = min(max((start + end) / 2, span.start + reach), span.end - reach)
         left, right = min(start, middle - reach), max(end, middle + reach)
+        right += _CLEARANCE * bases_per_point
         for lane, taken in enumerate(lanes):
             if all(right < first or last < left for first, last in taken):
                 taken.append((left, right))
@@ -41,7 +42,7 @@ def gene_track(view: LocusView) -> Track:
     starts, ends, places = np.reshape([one[:3] for one in named], (-1, 3)).T
     feet = height - _LANE * (places + 1)
     labels = (
-        Label(middle / MEGABASE, foot + _BAR + 3, name, italic=True)
+        Label(middle / MEGABASE, foot + _BAR + 3.5, name, italic=True)
         for (*_, middle, name), foot in zip(named, feet, strict=True)
     )
     # The outline keeps a gene visible when it is narrower than a pixel.

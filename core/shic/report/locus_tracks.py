@@ -65,9 +65,8 @@ def _tracks(view: LocusView) -> Iterator[Track]:
         top, ticks = _scale(view.recombination.values)
         rates = _steps(view.recombination, _DARK_GREY, filled=True)
         yield Track("Recombination (cM/Mb)", 24, top, ticks, [rates], {})
-    if view.masked.values.any():
-        masked = _steps(view.masked, _GREY, filled=True)
-        yield Track("Masked or without records", 12, 1, {1: "100%"}, [masked], {})
+    masked = _steps(view.masked, _GREY, filled=True)
+    yield Track("Masked or without records", 12, 1, {1: "100%"}, [masked], {})
     for place, (name, haplotypes) in enumerate(zip(names, view.haplotypes, strict=True)):
         yield _haplotype_track(view, name, haplotypes, is_reference=place > 0)
 
@@ -75,7 +74,7 @@ def _tracks(view: LocusView) -> Iterator[Track]:
 def _score_track(view: LocusView) -> Track:
     heights = height_of(view.p_values.values)
     top, ticks = _scale(heights, least=2)
-    marks, key = [_steps(Steps(view.p_values.edges, heights), _DARK_GREY, filled=True)], {}
+    marks, key = [_steps(Steps(view.p_values.edges, heights), INK)], {}
     if candidate := view.candidate:
         marks.insert(0, _band(view, candidate.start, candidate.end, top))
         key = {"candidate": _PALE_RED}

@@ -21,7 +21,7 @@ def quantile_chart(p_values: Floats, background: Floats) -> Chart:
     known = expected * tests >= 1
     low, high = (height_of(one[known]) for one in band)
     axes.fill_between(height_of(expected[known]), low, high, color=NEUTRAL_SHADE, linewidth=0)
-    axes.plot(*[height_of(expected[[0, -1]])] * 2, color="black", linewidth=0.7)
+    axes.plot(*[(0, np.log10(2 * len(p_values)))] * 2, color="black", linewidth=0.7)
     series = [("All subwindows", p_values, REAL_COLOUR)]
     if len(background) < len(p_values):
         series = [
@@ -30,7 +30,8 @@ def quantile_chart(p_values: Floats, background: Floats) -> Chart:
         ]
     for label, values, colour in series:
         axes.plot(*_quantiles(values), ".", color=colour, markersize=4, label=label)
-    axes.set(xlabel="Expected −log₁₀ p", ylabel="Observed −log₁₀ p", xlim=0, ylim=0)
+    axes.set(xlabel="Expected −log₁₀ p", ylabel="Observed −log₁₀ p", xlim=0)
+    axes.set_ylim(0, 1.25 * axes.get_ylim()[1])  # The key needs room.
     axes.locator_params(nbins=5)
     axes.legend(loc="upper left", frameon=False, fontsize="small", handletextpad=0, borderpad=0)
     axes.spines[["top", "right"]].set_visible(False)

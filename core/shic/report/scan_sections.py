@@ -50,18 +50,28 @@ def differentiation_of(windows: Table, model: Model) -> Differentiation | None:
 def contigs_section(
     windows: Table, classes: Sequence[RegionClass], candidates: Sequence[Candidate]
 ) -> ReportSection:
-    drawing = partial(probability_chart, windows, classes, marks_of(candidates))
+    drawing = partial(probability_chart, windows, classes, class_marks_of(candidates))
     return ReportSection("Along each contig", [drawing])
 
 
 def marks_of(candidates: Sequence[Candidate], page: str = "") -> list[Mark]:
     """Each on the subwindow that gives it its p-value. `page` is the report with their views."""
-    marks = []
-    for rank, one in enumerate(candidates, start=1):
-        tiling, row = one.calls.tiling, one.rows[np.nanargmin(one.calls.p_values[one.rows])]
-        middle = (tiling.starts[row] + tiling.ends[row]) / 2
-        marks.append(Mark(one.chrom, middle, one.p_value, f"{page}#{candidate_anchor(rank)}"))
-    return marks
+    rows = (one.rows[np.nanargmin(one.calls.p_values[one.rows])] for one in candidates)
+    return [
+        _mark(one, row, f"{page}#{candidate_anchor(rank)}")
+        for rank, (one, row) in enumerate(zip(candidates, rows, strict=True), start=1)
+    ]
+
+
+def class_marks_of(candidates: Sequence[Candidate]) -> list[Mark]:
+    """Each on the subwindow that gives it its class."""
+    return [_mark(one, one.peak) for one in candidates]
+
+
+def _mark(candidate: Candidate, row: int, address: str = "") -> Mark:
+    tiling = candidate.calls.tiling
+    middle = (tiling.starts[row] + tiling.ends[row]) / 2
+    return Mark(candidate.chrom, middle, candidate.p_value, address)
 
 
 def candidate_anchor(rank: int) -> str:

@@ -57,7 +57,8 @@ def _draw_track(axes: Axes, track: Track) -> None:
     axes.set_yticks(list(track.ticks), [*map(figure_text, track.ticks.values())])
     axes.yaxis.set_label_coords(0, 0)
     heading, rise = figure_text(track.heading), tracks.HEADING_RISE
-    axes.set_title(heading, loc="left", y=1, pad=rise, size=FONT_SIZE, weight="bold")
+    # Not in bold, since each further font adds a third to the time that a PDF takes.
+    axes.set_title(heading, loc="left", y=1, pad=rise, size=FONT_SIZE)
     if track.key:
         axes.legend(
             [Patch(color=colour) for colour in track.key.values()],

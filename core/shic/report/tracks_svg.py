@@ -65,7 +65,7 @@ class _Painter:
         baseline = head - tracks.HEADING_RISE
         yield _text(LEFT, baseline, track.heading, 'font-weight="bold"')
         key = "".join(
-            f'<tspan dx="9" fill="{colour}">■</tspan> {escape(meaning)}'
+            f'\u2003<tspan fill="{colour}">■</tspan> {escape(meaning)}'
             for meaning, colour in track.key.items()
         )
         yield f'<text x="{LEFT + PLOT_WIDTH}" y="{baseline:g}" text-anchor="end">{key}</text>'
