@@ -23,6 +23,7 @@ from shic_classifiers.default.optimiser import Optimiser
 from shic_classifiers.rankers import network
 from shic_classifiers.rankers.inputs import inputs_of
 
+SEEN, FRESH, PASSES, LAST_PACE = 900, 500, 4, 0.5
 SWEEPS, WIDTHS, SWEEPS_AT_ONCE = 12, (160, 80, 48), 48
 
 
@@ -97,17 +98,23 @@ def simulate_population(number, folder):
     return unfinished.rename(path)
 
 
-def gather(paths):
-    """Each sweep's scaled inputs and offsets, and the scale."""
+def scale_of(paths):
     sample = np.vstack([np.load(path)["inputs"][::20] for path in paths]).astype(np.float64)
-    scale = {"mean": sample.mean(axis=0), "spread": sample.std(axis=0) + 0.02}
-    scale = {name: one.astype(np.float16).astype(np.float32) for name, one in scale.items()}
+    return as_shipped({"mean": sample.mean(axis=0), "spread": sample.std(axis=0) + 0.02})
+
+
+def as_shipped(arrays):
+    return {name: one.astype(np.float16).astype(np.float32) for name, one in arrays.items()}
+
+
+def gather(paths, scale):
+    """Each sweep's scaled inputs and offsets."""
     sweeps = []
     for part in map(np.load, paths):
         scaled = ((part["inputs"] - scale["mean"]) / scale["spread"]).astype(np.float16)
         cuts = np.cumsum(part["sizes"])[:-1]
         sweeps += zip(np.split(scaled, cuts), np.split(part["offsets"], cuts), strict=True)
-    return sweeps, scale
+    return sweeps
 
 
 def initial_weights(inputs, rng):
@@ -129,10 +136,9 @@ def loss_and_gradients(weights, sweeps):
     return -logs[firsts].mean(), network.gradients(weights, found, slopes / len(sweeps))
 
 
-def train(sweeps, passes):
-    rng = shic.seeded_generator(0, "ranker")
-    weights, batches = initial_weights(sweeps[0][0].shape[1], rng), len(sweeps) // SWEEPS_AT_ONCE
-    optimiser = Optimiser(weights, passes * batches)
+def train(weights, sweeps, passes, pace, rng):
+    batches = len(sweeps) // SWEEPS_AT_ONCE
+    optimiser = Optimiser(weights, passes * batches, pace)
     for number in range(passes):
         losses = []
         for rows in np.array_split(rng.permutation(len(sweeps)), batches):
@@ -140,20 +146,23 @@ def train(sweeps, passes):
             optimiser.step(slopes)
             losses.append(loss)
         print(f"Pass {number + 1}: loss {np.mean(losses):.3f}", flush=True)
-    return weights
+    return as_shipped(weights)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="Where the simulations are kept.")
-    parser.add_argument("--populations", type=int, default=1500)
-    parser.add_argument("--passes", type=int, default=4)
     parser.add_argument("--jobs", type=int, default=-1)
     given = parser.parse_args()
     given.folder.mkdir(parents=True, exist_ok=True)
-    tasks = (joblib.delayed(simulate_population)(k, given.folder) for k in range(given.populations))
-    sweeps, scale = gather(joblib.Parallel(given.jobs)(tasks))
-    arrays = train(sweeps, given.passes) | scale
+    tasks = (joblib.delayed(simulate_population)(k, given.folder) for k in range(SEEN + FRESH))
+    paths = joblib.Parallel(given.jobs)(tasks)
+    scale, rng = scale_of(paths[:SEEN]), shic.seeded_generator(0, "ranker")
+    weights = initial_weights(len(scale["mean"]), rng)
+    weights = train(weights, gather(paths[:SEEN], scale), PASSES, 1.0, rng)
+    # Sweeps that are seen again and again leave it too sure. It sees these once.
+    rng = shic.seeded_generator(0, "fresh")
+    arrays = train(weights, gather(paths[SEEN:], scale), 1, LAST_PACE, rng) | scale
     np.savez_compressed(
         network.FILE, **{name: one.astype(np.float16) for name, one in arrays.items()}
     )

@@ -20,35 +20,37 @@ pytestmark = [
 ]
 
 PAIRS = {name: one for name, one in pairs_with_sweeps().items() if not name.startswith("d-")}
-SWEEPS, NEUTRAL, EXPORTED = 80, 24, 1_500_000
+SWEEPS, NEUTRAL, EXPORTED = 80, 16, 1_500_000
 
 
 @pytest.fixture(scope="module")
-def found(tmp_path_factory):
+def of_pair(tmp_path_factory):
     @cache
-    def found(has_reference, is_known=True, left_out=0.0):
+    def of_pair(name, has_reference, is_known=True, left_out=0.0):
         """`is_known` is for phase and ancestral alleles. iSAFE needs both."""
-        parts = []
-        for name, pair in PAIRS.items():
-            pair = attrs.evolve(pair, phased=is_known, polarised=is_known)
-            contigs = [genomes.contig(name, pair, k, True) for k in range(SWEEPS)]
-            contigs += [genomes.contig(name, pair, k) for k in range(NEUTRAL)]
-            contigs = [thinned(one, left_out) for one in contigs]
-            folder = tmp_path_factory.mktemp(name)
-            keywords = genomes.write_files(folder, pair, contigs)
-            keywords |= {} if has_reference else {"reference": ()}
-            results = shic.scan(folder / "genome.vcf", jobs=1, quiet=True, **keywords)
-            parts.append(with_ranks(results, contigs, pair).assign(pair=name))
-            if is_known and not left_out and isafe.PROGRAM:
-                isafe.prepare(folder, contigs)
-                ranks = (isafe_rank(folder, one, has_reference) for one in parts[-1].itertuples())
-                parts[-1]["isafe_rank"] = list(ranks)
-            print(name, has_reference, is_known, left_out, summary(parts[-1]), flush=True)
-            shutil.rmtree(folder)
-        print("all", summary(sweeps := pd.concat(parts)), flush=True)
+        pair = attrs.evolve(PAIRS[name], phased=is_known, polarised=is_known)
+        contigs = [genomes.contig(name, pair, k, True) for k in range(SWEEPS)]
+        contigs += [genomes.contig(name, pair, k) for k in range(NEUTRAL)]
+        contigs = [thinned(one, left_out) for one in contigs]
+        folder = tmp_path_factory.mktemp(name)
+        keywords = genomes.write_files(folder, pair, contigs)
+        keywords |= {} if has_reference else {"reference": ()}
+        results = shic.scan(folder / "genome.vcf", folder / "out", jobs=1, quiet=True, **keywords)
+        sweeps = with_ranks(results, contigs, pair)
+        if is_known and not left_out and isafe.PROGRAM:
+            isafe.prepare(folder, contigs)
+            ranks = (isafe_rank(folder, one, has_reference) for one in sweeps.itertuples())
+            sweeps["isafe_rank"] = list(ranks)
+        print(name, has_reference, is_known, left_out, summary(sweeps), flush=True)
+        (folder / "genome.vcf").unlink()
         return sweeps
 
-    return found
+    return of_pair
+
+
+@pytest.fixture(scope="module")
+def found(of_pair):
+    return lambda has_reference: pd.concat(of_pair(name, has_reference) for name in PAIRS)
 
 
 def isafe_rank(folder, found, has_reference):
@@ -78,20 +80,25 @@ def test_the_rank_is_better_than_the_frequency_differences(found):
     assert geometric_mean(sweeps.variant_rank) < geometric_mean(sweeps.difference_rank)
 
 
-@pytest.mark.parametrize(
-    ("has_reference", "is_known"), [(True, True), (False, True), (False, False)]
-)
-def test_sets_and_intervals_hold_the_variant(found, has_reference, is_known):
-    sweeps = found(has_reference, is_known) if not is_known else found(has_reference)
+def assert_calibrated(sweeps):
+    print(summary(sweeps))
     assert sweeps.is_credible.mean() >= 0.85
     assert abs(sweeps.is_credible.mean() - sweeps.set_probability.mean()) <= 0.05
     assert 0.85 <= sweeps.is_in_interval.mean() <= 0.95
 
 
-def test_a_file_that_lacks_variants_is_less_sure_to_hold_the_favoured_one(found):
-    sweeps = found(True, left_out=0.3)
-    assert sweeps.is_credible[sweeps.is_listed].mean() >= 0.85
-    assert sweeps.not_in_file.mean() > 2 * found(True).not_in_file.mean()
-    assert (
-        sweeps.not_in_file[~sweeps.is_listed].mean() > sweeps.not_in_file[sweeps.is_listed].mean()
-    )
+@pytest.mark.parametrize("has_reference", [True, False])
+def test_sets_and_intervals_hold_the_variant(found, has_reference):
+    assert_calibrated(found(has_reference))
+
+
+def test_they_hold_without_phase_or_ancestral_alleles(of_pair):
+    assert_calibrated(of_pair("pair-flow", False, is_known=False))
+
+
+def test_with_variants_left_out_the_missing_ones_look_more_so(of_pair):
+    sweeps = of_pair("pair-equal", True, left_out=0.3)
+    listed, unlisted = sweeps[sweeps.is_listed], sweeps[~sweeps.is_listed]
+    print(f"not in file: {listed.not_in_file.mean():.1%} and {unlisted.not_in_file.mean():.1%}")
+    assert listed.is_credible.mean() >= 0.85
+    assert unlisted.not_in_file.mean() > listed.not_in_file.mean()

@@ -22,10 +22,19 @@ def holding(table, chrom, position, slack=0):
     return table[(table.chrom == chrom) & is_near]
 
 
-def test_lactase_is_the_first_candidate(shared):
-    found = scan(shared / "real-data/human-lct/CEU25.chr2_134-140Mb.vcf.gz").candidates
-    print(found.T)
-    assert holding(found, "2", 136_608_646)["rank"].tolist() == [1]
+@pytest.fixture(scope="module")
+def lactase(shared):
+    return scan(shared / "real-data/human-lct/CEU25.chr2_134-140Mb.vcf.gz")
+
+
+@pytest.fixture(scope="module")
+def edar(shared):
+    trees = shared / "real-data/human-edar-trees/unified_genealogy_2q_108Mb-110Mb.tsz"
+    return scan(trees, population="EAST_ASIA,EastAsia", reference="AFRICA,Africa", region="2")
+
+
+def test_lactase_is_the_first_candidate(lactase):
+    assert holding(lactase.candidates, "2", 136_608_646)["rank"].tolist() == [1]
 
 
 def test_a_region_with_gaps_and_no_classic_sweep_has_no_candidate(shared):
@@ -90,3 +99,21 @@ def test_the_headline_says_how_much_was_not_scanned(shared):
     results = scan(shared / "failing-inputs/scans/mostly_empty.vcf.gz")
     assert results.summary["counts"]["share_of_declared_not_scanned"] > 0.5
     assert "were not scanned" in results.headline
+
+
+def assert_credible(results, pos):
+    variants = results.variants.query("candidate == 1").reset_index()
+    print(results.candidates.T, variants.head(3), variants[variants.pos == pos], sep="\n")
+    assert variants.credible[variants.pos == pos].tolist() == [1]
+
+
+def test_the_variant_for_lactase_is_credible(lactase):
+    assert_credible(lactase, 136_608_646)
+
+
+def test_edar_is_local_to_east_asians(edar):
+    assert holding(edar.candidates, "2", 108_897_145, slack=100_000).scope.tolist() == ["local"]
+
+
+def test_the_variant_of_edar_is_credible(edar):
+    assert_credible(edar, 108_897_145)

@@ -1,13 +1,11 @@
 """From a candidate to its variants and genes."""
 
-import attrs
 import msprime
 import numpy as np
 import pandas as pd
 import pytest
 
 import shic
-from shic.scanning.favoured import USUALLY_LEFT_OUT, Favoured, with_share_left_out
 from shic.training.variant_model import Example, VariantModel
 from support.scanning import QUICK
 from support.vcf_files import call_texts, record, save
@@ -139,6 +137,16 @@ def test_genes_are_ranked_and_the_nearest_stands_in(folder, contigs, tmp_path):
     )
 
 
+def test_the_odds_of_an_unlisted_variant_follow_the_stated_share(folder, contigs, tmp_path):
+    def odds(share):
+        best, _ = rescan(
+            folder, tmp_path / "a.vcf", {"sweep0": contigs["sweep0"]}, unlisted_share=share
+        )
+        return best.not_in_file / (1 - best.not_in_file)
+
+    assert odds(0.5) / odds(0.2) == pytest.approx(4, rel=0.1)
+
+
 def test_a_ranker_is_refused_before_any_work_if_it_cannot_serve(folder):
     with pytest.raises(shic.ShicError, match="needs more references"):
         shic.scan(folder / "genome.vcf", ranker="frequency-difference", **QUICK)
@@ -154,13 +162,3 @@ def test_weights_are_recovered_from_draws_under_them(registry):
         examples.append(Example(terms[order], offsets[order]))
     unfitted = VariantModel(registry.get(shic.Ranker, "frequency-difference"))
     assert unfitted.fitted(examples).weights == pytest.approx(true, rel=0.1)
-
-
-@pytest.mark.parametrize("left_out", [0.0, 0.3])
-def test_the_share_left_out_is_learnt_from_many_candidates(left_out):
-    blank = Favoured(**dict.fromkeys(("listed", "allele", "shares", "credible", "places", "odds")))
-    odds = ([[0.0, 1, 0]] if k < 200 * left_out else [[1.0, 0, 0]] for k in range(200))
-    found = with_share_left_out([attrs.evolve(blank, odds=np.array(one)) for one in odds])
-    assert found[0].left_out == pytest.approx(
-        (200 * left_out + 20 * USUALLY_LEFT_OUT) / 220, abs=0.002
-    )

@@ -20,6 +20,12 @@ class ScanOptions:
     reading: ReadOptions = included(ReadOptions)
     genes: Path | None = option(None, help="GFF, GTF or BED, to rank each candidate's genes.")
     fdr: float = option(0.1, help="The candidates' false discovery rate.", above=0, at_most=1)
+    unlisted_share: float = option(
+        0.03,
+        help="The share of variants in readable sequence that the file lacks, as with a SNP array.",
+        above=0,
+        at_most=0.999,
+    )
     as_given: bool = option(
         False, help="Scan the samples as they are, even with relatives or two populations."
     )

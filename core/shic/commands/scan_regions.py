@@ -33,7 +33,8 @@ def region_view(scanned: Scanned, region: str) -> LocusView:
             for rank, one in enumerate(scanned.candidates, start=1):
                 if one.tiled is tiled and len(variants_in(one.favoured, span)):
                     return scanned.viewer.of_span(live, span, one.favoured, extent_of(one, rank))
-        return scanned.viewer.of_span(live, span, _supposed(genome, live, calls, span), None)
+        supposed = _supposed(genome, live, calls, span, scanned.options.unlisted_share)
+        return scanned.viewer.of_span(live, span, supposed, None)
 
 
 def _scanned_part(scanned: Scanned, region: str) -> tuple[Calls, TiledContig, Span]:
@@ -87,7 +88,9 @@ def _layout(contig: Contig) -> list[list[int]]:
     return [one.ploidies.tolist() for one in _samples_of(contig)]
 
 
-def _supposed(genome: Genome, tiled: TiledContig, calls: Calls, span: Span) -> Favoured | None:
+def _supposed(
+    genome: Genome, tiled: TiledContig, calls: Calls, span: Span, left_out: float
+) -> Favoured | None:
     """The variants around the region's best subwindow. None if no subwindow has a call."""
     tiling, length = calls.tiling, calls.model.features.subwindow_length
     is_inside = (tiling.starts < span.end) & (tiling.ends > span.start)
@@ -96,4 +99,6 @@ def _supposed(genome: Genome, tiled: TiledContig, calls: Calls, span: Span) -> F
         return None
     middle = tiling.starts[rows[calls.p_values[rows].argmin()]] + length / 2
     start, end = max(middle - REACH * length, span.start), min(middle + REACH * length, span.end)
-    return ranked_in(genome.listed(tiled.contig, int(start), int(end)), tiled, calls.model)
+    return ranked_in(
+        genome.listed(tiled.contig, int(start), int(end)), tiled, calls.model, left_out
+    )

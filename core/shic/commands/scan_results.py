@@ -49,6 +49,7 @@ class Trained:
         unset = plain_settings(ScanOptions(vcf=GenotypeInput((Path(),))))
         given = plain_settings(options)
         kept = {"vcf", "genes", "fdr", "as_given", "min_accessible", "null_replicates", "ranker"}
+        kept.add("unlisted_share")
         if len(options.vcf.paths) < len(options.vcf.items):
             kept.remove("vcf")  # An object has no name by which a file could refer to it.
         kept |= plain_settings(options.reading).keys()
@@ -100,7 +101,7 @@ class Scanned:
     ) -> Scanned:
         peaks, windows = rank_peaks(groups), tables.windows_table(groups, genome.contigs)
         significant = [peak for peak in peaks if peak.q_value <= options.fdr]
-        candidates = with_variants(significant, genome.listed, runtime)
+        candidates = with_variants(significant, genome.listed, options.unlisted_share, runtime)
         counts = tables.window_counts(
             windows, groups[0].model.method.classes, genome.declared_bases
         )

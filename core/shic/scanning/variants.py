@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import attrs
@@ -13,7 +14,7 @@ from shic.features.hypotheses import REACH, Hypotheses
 from shic.features.tiling import TiledContig
 from shic.files import Contig, Genes, Listed
 from shic.scanning.candidates import Candidate
-from shic.scanning.favoured import Favoured, favoured_of, hypotheses_of, with_share_left_out
+from shic.scanning.favoured import Favoured, favoured_of, hypotheses_of
 from shic.training.calibration import Floats
 from shic.training.model import Model
 from shic.training.variant_model import VariantModel
@@ -23,16 +24,19 @@ Lister = Callable[[Contig, int, int], Listed]
 
 _COLUMNS = "candidate chrom pos id allele frequency probability credible genes"
 _LEAST_GENE_SHARE = 0.01
+_MARGIN = 2
+"""In subwindows beyond the classifier's interval, which is too narrow for a broad sweep."""
 
 
 def with_variants(
-    candidates: Sequence[Candidate], listed_in: Lister, runtime: Runtime
+    candidates: Sequence[Candidate], listed_in: Lister, left_out: float, runtime: Runtime
 ) -> list[Candidate]:
     """Those that are sweeps get their `favoured`."""
     sweeps = [one for one in candidates if one.region_class.is_sweep]
     tasks = (_task(one, listed_in) for one in sweeps)
-    ranked = runtime.map(_ranked, tasks, "Ranking variants", len(sweeps), local=True)
-    found = dict(zip(sweeps, with_share_left_out(list(ranked)), strict=True))
+    work = partial(_ranked, left_out)
+    ranked = runtime.map(work, tasks, "Ranking variants", len(sweeps), local=True)
+    found = dict(zip(sweeps, ranked, strict=True))
     return [attrs.evolve(one, favoured=found.get(one)) for one in candidates]
 
 
@@ -44,23 +48,26 @@ def _task(candidate: Candidate, listed_in: Lister) -> Task:
     tiled, position = candidate.tiled, candidate.classifier_estimates.get("position")
     middle = (tiling.starts[candidate.peak] + tiling.ends[candidate.peak]) / 2
     low, estimate, high = (middle,) * 3 if position is None else position
-    reach = REACH * model.features.subwindow_length
-    start = max(min(candidate.start, low, estimate - reach), tiled.contig.start)
-    end = min(max(candidate.end, high, estimate + reach), tiled.contig.end)
+    reach, margin = (one * model.features.subwindow_length for one in (REACH, _MARGIN))
+    start = max(min(candidate.start, low - margin, estimate - reach), tiled.contig.start)
+    end = min(max(candidate.end, high + margin, estimate + reach), tiled.contig.end)
     listed = listed_in(tiled.contig, int(start), int(end))
     assert model.variant_model is not None
     return model.variant_model, listed, hypotheses_of(listed, tiled, model), position
 
 
-def _ranked(task: Task) -> Favoured:
+def _ranked(left_out: float, task: Task) -> Favoured:
     variant_model, listed, hypotheses, position = task
-    return favoured_of(listed, hypotheses, variant_model.odds(hypotheses.locus, position))
+    odds = variant_model.odds(hypotheses.locus, position)
+    return favoured_of(listed, hypotheses, odds, left_out)
 
 
-def ranked_in(listed: Listed, tiled: TiledContig, model: Model) -> Favoured:
+def ranked_in(listed: Listed, tiled: TiledContig, model: Model, left_out: float) -> Favoured:
     """The variants of any stretch, supposing that it holds a sweep."""
     assert model.variant_model is not None
-    return _ranked((model.variant_model, listed, hypotheses_of(listed, tiled, model), None))
+    return _ranked(
+        left_out, (model.variant_model, listed, hypotheses_of(listed, tiled, model), None)
+    )
 
 
 def variants_table(candidates: Sequence[Candidate], genes: Genes | None) -> dict[str, list[Any]]:
@@ -113,7 +120,7 @@ def gene_shares(candidate: Candidate, genes: Genes) -> dict[str, float]:
         return dict.fromkeys(inside, np.nan)
     shares: Counter[str] = Counter(dict.fromkeys(inside, 0))
     nearest = genes.nearest(candidate.chrom, favoured.places)
-    for names, mass in zip(nearest, favoured.masses.sum(axis=1).tolist(), strict=True):
+    for names, mass in zip(nearest, favoured.masses.tolist(), strict=True):
         shares.update(dict.fromkeys(names, mass))
     ranked = shares.most_common()
     return {name: share for name, share in ranked if name in inside or share >= _LEAST_GENE_SHARE}
