@@ -155,9 +155,9 @@ def test_a_ranker_is_refused_before_any_work_if_it_cannot_serve(folder):
 
 
 def test_weights_are_recovered_from_draws_under_them(registry):
-    rng, true, examples = np.random.default_rng(0), np.array([6.0, 0.5, -1.0, 1.0]), []
+    rng, true, examples = np.random.default_rng(0), np.array([6.0, 0.5, -1.0, 1.0, 2.0]), []
     for _ in range(3000):
-        terms, offsets = rng.normal(size=(8, 4)) * (0.2, 1, 1, 1), rng.normal(size=8)
+        terms, offsets = rng.normal(size=(8, 5)) * (0.2, 1, 1, 1, 1), rng.normal(size=8)
         order = np.argsort(-(terms @ true + offsets + rng.gumbel(size=8)))
         examples.append(Example(terms[order], offsets[order]))
     unfitted = VariantModel(registry.get(shic.Ranker, "frequency-difference"))

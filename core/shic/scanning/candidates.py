@@ -71,12 +71,16 @@ class Candidate:
     def raw_features(self) -> Floats:
         return self.calls.tiling.raw_features(np.array([self.peak])).astype(np.float64)
 
-    @property
-    def scope(self) -> str:
-        """Whether the sweep is in any of the references too."""
+    @cached_property
+    def shared(self) -> float:
+        """The chance that the sweep is in any of the references too, or NaN."""
         rows, odds = self._likely_rows()
         raw = self.calls.tiling.raw_features(rows).astype(np.float64)
-        shared = np.average(self.calls.model.shared(raw), weights=odds)
+        return float(np.average(self.calls.model.shared(raw), weights=odds))
+
+    @property
+    def scope(self) -> str:
+        shared = self.shared
         return "shared" if shared >= _DECIDED else "local" if shared <= 1 - _DECIDED else "unclear"
 
     def _likely_rows(self) -> tuple[NDArray[np.int64], Floats]:

@@ -15,9 +15,8 @@ from shic.features.tiling import TiledContig
 from shic.files import Contig, Genes, Listed
 from shic.scanning.candidates import Candidate
 from shic.scanning.favoured import Favoured, favoured_of, hypotheses_of
-from shic.training.calibration import Floats
 from shic.training.model import Model
-from shic.training.variant_model import VariantModel
+from shic.training.variant_model import Beliefs, VariantModel
 from shic.utils.runtime import Runtime
 
 Lister = Callable[[Contig, int, int], Listed]
@@ -40,7 +39,7 @@ def with_variants(
     return [attrs.evolve(one, favoured=found.get(one)) for one in candidates]
 
 
-Task = tuple[VariantModel, Listed, Hypotheses, Floats | None]
+Task = tuple[VariantModel, Listed, Hypotheses, Beliefs]
 
 
 def _task(candidate: Candidate, listed_in: Lister) -> Task:
@@ -53,12 +52,13 @@ def _task(candidate: Candidate, listed_in: Lister) -> Task:
     end = min(max(candidate.end, high + margin, estimate + reach), tiled.contig.end)
     listed = listed_in(tiled.contig, int(start), int(end))
     assert model.variant_model is not None
-    return model.variant_model, listed, hypotheses_of(listed, tiled, model), position
+    beliefs = Beliefs(position, candidate.shared)
+    return model.variant_model, listed, hypotheses_of(listed, tiled, model), beliefs
 
 
 def _ranked(left_out: float, task: Task) -> Favoured:
-    variant_model, listed, hypotheses, position = task
-    odds = variant_model.odds(hypotheses.locus, position)
+    variant_model, listed, hypotheses, beliefs = task
+    odds = variant_model.odds(hypotheses.locus, beliefs)
     return favoured_of(listed, hypotheses, odds, left_out)
 
 
@@ -66,7 +66,7 @@ def ranked_in(listed: Listed, tiled: TiledContig, model: Model, left_out: float)
     """The variants of any stretch, supposing that it holds a sweep."""
     assert model.variant_model is not None
     return _ranked(
-        left_out, (model.variant_model, listed, hypotheses_of(listed, tiled, model), None)
+        left_out, (model.variant_model, listed, hypotheses_of(listed, tiled, model), Beliefs())
     )
 
 

@@ -16,16 +16,17 @@ from shic.features.hypotheses import REACH, Hypotheses
 from shic.plugins.kinds import Ranker, RegionClass
 from shic.scenarios.priors import Priors
 from shic.scenarios.scenario import Scenario
-from shic.training.calibration import Floats
+from shic.training.calibration import Floats, neutral_share
 from shic.training.model import Model
 from shic.training.simulations import Simulations
-from shic.training.variant_model import Example, VariantModel
+from shic.training.variant_model import Beliefs, Example, VariantModel
 from shic.utils.errors import ShicError
 from shic.utils.runtime import Runtime, seeded_generator
 
 _LEFT_OUT, _UNPOLARISED = 0.15, 0.08
 """The shares of favoured variants taken out of the file, and of variants that lose polarity."""
 _ROWS_KEPT, _LIKE_THE_TRUTH = 130, 0.12
+_MOST_NEUTRAL = 0.02
 _MOST_SWEEPS, _SWEEPS_PER_TASK = 100, 25
 
 
@@ -149,19 +150,21 @@ def _examples(
         position = math.floor(truths["position"])
         drawn = simulations.drawn_imperfections(region_class, number)
         seen = drawn.genotypes(simulated, selected_site=position)
+        if (beliefs := _beliefs(model, seen)) is None:
+            continue
         rng = seeded_generator(simulations.seed, "hypotheses", number)
-        sweep = known_sweep(
-            simulated, seen, position, model.features.subwindow_length, density, rng
-        )
-        if sweep:
-            terms = variant_model.terms(sweep.locus, _position(model, seen))
-            examples.append(Example(terms, sweep.offsets))
+        subwindow = model.features.subwindow_length
+        if sweep := known_sweep(simulated, seen, position, subwindow, density, rng):
+            examples.append(Example(variant_model.terms(sweep.locus, beliefs), sweep.offsets))
     return examples
 
 
-def _position(model: Model, window: Genotypes) -> Floats | None:
+def _beliefs(model: Model, window: Genotypes) -> Beliefs | None:
+    """None for a sweep that could be no candidate, and so is unlike those that get ranked."""
     if model.method.classifier.layout != "window":
-        return None
+        return Beliefs()
     raw = model.features.of_window(window)[None]
-    found = model.parameters(raw[model.can_call(raw)]).get("position")
-    return None if found is None else found[0]
+    if not neutral_share(model.probabilities(raw), model.method.classes).item() < _MOST_NEUTRAL:
+        return None
+    found = model.parameters(raw).get("position")
+    return Beliefs(None if found is None else found[0], model.shared(raw).item())

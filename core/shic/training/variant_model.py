@@ -1,8 +1,9 @@
-"""A ranker's scores and the classifier's position, weighed into the odds of each hypothesis."""
+"""A ranker's scores and the classifier's beliefs, weighed into the odds of each hypothesis."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import attrs
 import numpy as np
@@ -13,12 +14,26 @@ from shic.plugins.kinds import Ranker
 from shic.training.calibration import Floats
 from shic.utils.errors import ShicError
 
-UNFITTED = 0.9, 0.2, 0.0, 0.0
-"""For a ranker that gives log odds. It has seen much of what the position rests on."""
-_DOUBTS = {True: (0.1, 0.2, 0.3, 0.3), False: (100.0, 1.0, 100.0, 100.0)}
+UNFITTED = 0.95, 0.2, 0.0, 0.0, 4.0
+"""For a ranker that gives log odds, which has seen much of what the position rests on.
+
+The last leans toward a new mutation. A scan's simulations, half of them from common standing
+variants, would put it near 0.
+"""
+_DOUBTS = {True: (0.1, 0.2, 0.3, 0.3, 0.7), False: (100.0, 1.0, 100.0, 100.0, 2.0)}
 """The prior's standard deviations, by whether the ranker gives log odds."""
 _FREEDOM, _UPPER_5_PERCENT = 3, 2.353
 _LEAST_SPREAD = 1 / 16
+_USUAL_EXCESS = 0.7
+
+
+class Beliefs(NamedTuple):
+    """The classifier's, of one sweep."""
+
+    position: Floats | None = None
+    """Low, estimate and high."""
+    shared: float = np.nan
+    """The chance that it is in a reference too."""
 
 
 @attrs.frozen(eq=False)
@@ -36,19 +51,20 @@ class VariantModel:
     weights: tuple[float, ...] = UNFITTED
     """Of the columns of `terms`."""
 
-    def terms(self, locus: Locus, position: Floats | None) -> Floats:
-        """`position` is the classifier's (low, estimate, high), if it has any."""
+    def terms(self, locus: Locus, beliefs: Beliefs) -> Floats:
+        position = beliefs.position
         return np.column_stack(
             [
                 np.nan_to_num(ranker_scores(self.ranker, locus)),
                 np.zeros(len(locus)) if position is None else _log_density(locus, position),
                 locus.is_fixed_here,
                 locus.is_unlisted_here,
+                _excess_over_references(locus) * (1 - np.nan_to_num(beliefs.shared, nan=1)),
             ]
         )
 
-    def odds(self, locus: Locus, position: Floats | None) -> Floats:
-        logs = self.terms(locus, position) @ self.weights
+    def odds(self, locus: Locus, beliefs: Beliefs) -> Floats:
+        logs = self.terms(locus, beliefs) @ self.weights
         return np.exp(logs - logs.max())
 
     def fitted(self, examples: Sequence[Example]) -> VariantModel:
@@ -83,6 +99,14 @@ def ranker_scores(ranker: Ranker, locus: Locus) -> Floats:
             f"{len(locus):,} rows of a locus. Mend it, or choose another."
         )
     return scores
+
+
+def _excess_over_references(locus: Locus) -> Floats:
+    """In frequency. A local sweep's allele has a large one, so an unlisted allele is given that."""
+    if not locus.alleles.populations:
+        return np.zeros(len(locus))
+    own, *others = (one.frequencies() for one in locus.alleles.populations)
+    return np.where(locus.is_unlisted_here, _USUAL_EXCESS, own - np.mean(others, axis=0))
 
 
 def _log_density(locus: Locus, position: Floats) -> Floats:
