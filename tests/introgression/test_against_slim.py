@@ -1,4 +1,4 @@
-"""The simulator against SLiM 5, on graph A with sizes and times divided by ten."""
+"""Replicates and intervals against SLiM 5, on graph A with sizes and times divided by ten."""
 
 import os
 import shutil
@@ -15,9 +15,16 @@ from shic_introgression.formulas import named_formulas
 from shic_introgression.model.coancestry import Model
 from shic_introgression.model.grid import Grid
 from shic_introgression.model.history import read_history
-from shic_introgression.options import Graph
+from shic_introgression.options import AnalysisOptions, Graph
 from shic_introgression.simulation import paper
-from shic_introgression.simulation.replicates import Procedure, simulated_coancestry
+from shic_introgression.simulation.hypotheses import Hypotheses, logit
+from shic_introgression.simulation.replicates import (
+    Outcome,
+    Procedure,
+    run_replicates,
+    simulated_coancestry,
+)
+from shic_introgression.simulation.timer import Timer
 from shic_introgression.simulation.trajectories import Episode
 from shic_introgression.sites.cohort import Cohort
 from shic_introgression.sites.differences import Differences
@@ -28,6 +35,7 @@ pytestmark = pytest.mark.slow
 
 SCALE, LENGTH, SITE = 10, 1_000_000, 500_000
 OWN_RUNS = 200
+COVERAGE_RUNS = 300
 
 
 def rescaled_history():
@@ -38,6 +46,19 @@ def rescaled_history():
         part.update({key: float(np.round(part[key])) for key in times})
     ages = {name: float(round(age / SCALE)) for name, age in paper.paper_history().ages.items()}
     return read_history(demes.Graph.fromdict(graph), ages, {})
+
+
+def where_needed(history, episode):
+    """Ages and demes: B must outlast the sweep. Where no pulse can bring it back, look early."""
+    graph, start = history.graph, int(history.pulse.age)
+    end = max(0, start - int(episode.wait + episode.duration))
+    refilled = {pulse.dest for pulse in graph.pulses if pulse.time < start}
+    for age in (*range(start - 5, end, -5), end):
+        for deme in graph.demes:
+            is_admixed = deme.name not in (history.source, history.outgroup)
+            exists = deme.end_time <= age < deme.start_time
+            if is_admixed and exists and (age == end or deme.name not in refilled):
+                yield age, deme.name
 
 
 def slim_script(design, episode, output):
@@ -68,6 +89,10 @@ def slim_script(design, episode, output):
     for wait, s in ((episode.wait, episode.s), (episode.wait + episode.duration, 0)):
         change = f"sim.mutations.setSelectionCoeff({2.0 * s}); sim.recalculateFitness();"
         at(start - wait - 1, "early", change)
+    if episode.min_frequency:
+        for age, deme in where_needed(history, episode):
+            lost = f"sum(sim.mutationCounts(p{number[deme]})) == 0"
+            at(age, "late", f"if ({lost}) sim.simulationFinished();")
     for name, age in history.ages.items():
         count = sum(one.population == name for one in design.samples.individuals)
         at(
@@ -88,11 +113,14 @@ def slim_script(design, episode, output):
 
 
 def slim_cohort(slim, design, episode, folder, seed):
-    """SLiM since the pulse, and msprime before it."""
+    """SLiM since the pulse, and msprime before it. None if B had to survive and did not."""
     msprime, tskit = pytest.importorskip("msprime"), pytest.importorskip("tskit")
     history = design.timeline.history
     (folder / "run.slim").write_text(slim_script(design, episode, folder / "run.trees"))
+    (folder / "run.trees").unlink(missing_ok=True)
     subprocess.run([slim, "-s", str(seed), folder / "run.slim"], check=True, capture_output=True)
+    if not (folder / "run.trees").exists():
+        return None
     forward = tskit.load(folder / "run.trees")
     names, nodes = [deme.name for deme in history.graph.demes], []
     remembered = (forward.individuals_flags & 2**17 > 0)[forward.nodes_individual]
@@ -153,27 +181,37 @@ def summaries(procedure, cohort, is_selected, rng):
     }
 
 
-@pytest.mark.parametrize(("wait", "slim_runs"), [(0, 60), (60, 140)])
-def test_replicates_and_their_estimates_agree_with_slim(wait, slim_runs, registry, tmp_path):
-    slim = os.environ.get("SHIC_SLIM") or shutil.which("slim")
-    if slim is None:
+@pytest.fixture
+def slim():
+    found = os.environ.get("SHIC_SLIM") or shutil.which("slim")
+    if found is None:
         pytest.skip("SLiM 5 is not on PATH, and SHIC_SLIM does not name it")
-    history, rng = rescaled_history(), np.random.default_rng(wait)
-    individuals = paper.paper_samples(history, "diploid", 30).individuals
+    return found
+
+
+def rescaled_procedure(registry, formulas, most_individuals):
+    history = rescaled_history()
+    individuals = paper.paper_samples(history, "diploid", most_individuals).individuals
     aged = tuple(attrs.evolve(one, age=history.ages[one.population]) for one in individuals)
-    design = paper.paper_design(registry, history, shic.Samples(aged), "published", LENGTH)
+    design = paper.paper_design(registry, history, shic.Samples(aged), formulas.site_filter, LENGTH)
     design = attrs.evolve(
         design,
         genetic_map=design.genetic_map.scaled(SCALE),
         mutation_rate=design.mutation_rate * SCALE / 2,
     )
     neutral = simulated_coancestry(design, plain_context(registry), ())
-    procedure = Procedure(
+    return Procedure(
         design=design,
-        model=Model(history, neutral, named_formulas("published")),
+        model=Model(history, neutral, formulas),
         grid=Grid.derived(history),
         search=Search(start=SITE, end=SITE + 1),
     )
+
+
+@pytest.mark.parametrize(("wait", "slim_runs"), [(0, 60), (60, 140)])
+def test_replicates_and_their_estimates_agree_with_slim(wait, slim_runs, slim, registry, tmp_path):
+    procedure = rescaled_procedure(registry, named_formulas("published"), 30)
+    design, history, rng = procedure.design, procedure.model.history, np.random.default_rng(wait)
     episode = Episode(s=0.1, wait=wait, duration=45, populations=history.admixed)
     theirs = (slim_cohort(slim, design, episode, tmp_path, n + 1) for n in range(slim_runs))
     ours = (design.complete(rng, episode, SITE) for _ in range(OWN_RUNS))
@@ -188,3 +226,44 @@ def test_replicates_and_their_estimates_agree_with_slim(wait, slim_runs, registr
         p_values.append(mannwhitneyu(*columns).pvalue)
         print(f"{key:26}{columns[0].mean():10.3f}{columns[1].mean():10.3f}  p = {p_values[-1]:.3f}")
     assert min(p_values) > 0.01 / len(p_values)
+
+
+def slim_outcome(slim, procedure, draw, folder, rng):
+    """An episode in whole generations, run again until B survives, as a replicate's is."""
+    while True:
+        drawn = draw(rng)
+        episode = attrs.evolve(drawn, wait=round(drawn.wait), duration=round(drawn.duration))
+        seeds = map(int, rng.integers(1, 2**31, 1000))
+        runs = (slim_cohort(slim, procedure.design, episode, folder, seed) for seed in seeds)
+        if surface := procedure.analyse(*next(filter(None, runs)), rng):
+            return Outcome.of(surface, episode)
+
+
+def test_the_intervals_cover_the_truth_of_slim(slim, registry, tmp_path):
+    """The built-in simulator calibrates. With 300 runs, a coverage has an error of 2 points."""
+    procedure = rescaled_procedure(registry, named_formulas("default"), 1000)
+    history, rng = procedure.model.history, np.random.default_rng(1)
+    hypotheses = Hypotheses(
+        history=history,
+        grid=attrs.evolve(procedure.grid, waits=Grid.published().waits / SCALE),
+        populations=history.admixed,
+        log_odds=(logit(0.15), logit(0.85)),
+        min_frequency=0.05,
+    )
+    immediate, delayed = (
+        run_replicates([procedure], [draw], 1000, plain_context(registry), (kind,), "")[0]
+        for kind, draw in enumerate((hypotheses.immediate, hypotheses.delayed))
+    )
+    timer = Timer.calibrated(procedure, immediate, delayed, delayed[0], AnalysisOptions())
+    rows = []
+    for _ in range(COVERAGE_RUNS):
+        fit = slim_outcome(slim, procedure, hypotheses.delayed, tmp_path, rng)
+        found = timer.time(fit)
+        (low, high), (s_low, s_high) = found.wait_interval, found.s_interval
+        errors = (SCALE * (one.wait - fit.true_wait) for one in (found.estimate, fit))
+        rows.append((low <= fit.true_wait <= high, s_low <= fit.true_s <= s_high, *errors))
+    covered, errors = np.hsplit(np.array(rows, float), 2)
+    rmse = np.sqrt(np.mean(errors**2, axis=0))
+    print(f"\nCoverage of t_b and s: {covered.mean(axis=0)}. Error, and the best fit's: {rmse}")
+    assert covered.mean(axis=0) == pytest.approx([0.9, 0.9], abs=0.05)
+    assert rmse[0] < rmse[1]

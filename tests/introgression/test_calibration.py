@@ -1,13 +1,20 @@
 """P-values and intervals, on made-up profiles whose error is known."""
 
+import attrs
 import numpy as np
 import pytest
 
-from shic_introgression.simulation.calibration import WaitCalibration, selection_p_value
+from shic_introgression.model.grid import Grid
+from shic_introgression.simulation.calibration import (
+    StrengthCalibration,
+    WaitCalibration,
+    selection_p_value,
+)
 from shic_introgression.simulation.replicates import Outcome
 from shic_introgression.simulation.trajectories import Episode
 
 WAITS = np.arange(0.0, 2001, 100)
+GRID = Grid(s=np.geomspace(0.001, 0.1, 9), waits=WAITS, edges=np.zeros(1))
 
 
 def outcome(rng, wait, frequency=None):
@@ -16,8 +23,10 @@ def outcome(rng, wait, frequency=None):
     deficits = frequency**2 * (WAITS - rng.normal(wait, 200)) ** 2
     return Outcome(
         final_frequency=frequency,
+        dated_frequencies=[frequency],
         selection_ratio=rng.random(),
         wait_deficits=deficits - deficits.min(),
+        s_deficits=[0],
         wait=WAITS[deficits.argmin()],
         s=0.01,
         has_bad_cells=False,
@@ -54,3 +63,37 @@ def test_intervals_have_the_coverage_and_width_of_normal_theory(calibration):
     assert np.mean((low <= 1050) & (high >= 1050)) == pytest.approx(0.9, abs=0.05)
     assert np.mean(high - low) == pytest.approx(2 * 1.645 * 200, rel=0.1)
     assert all(start <= one.wait <= end for start, one, end in zip(low, fresh, high, strict=True))
+
+
+def test_an_estimate_too_sharp_for_the_grid_gets_the_points_around_it(calibration):
+    deficits = 1e9 * np.abs(WAITS - 1030)
+    sharp = attrs.evolve(calibration.delayed[0], wait=1030, wait_deficits=deficits)
+    assert calibration.interval(sharp, 0.9) == (1000, 1100)
+
+
+def strength_intervals(slope, noise, truths):
+    """The estimate of log s follows the truth with this slope, about the middle of the grid."""
+    rng = np.random.default_rng(4)
+
+    def with_strength(s):
+        estimate = 0.01 * (s / 0.01) ** slope * np.exp(rng.normal(0, noise))
+        deficits = np.abs(np.log(GRID.s / estimate))
+        return attrs.evolve(outcome(rng, 900), s=estimate, s_deficits=deficits, truth=Episode(s=s))
+
+    replicates = [with_strength(s) for s in np.geomspace(0.001, 0.1, 3000)]
+    calibration = StrengthCalibration(grid=GRID, replicates=replicates, neighbours=1500, level=0.9)
+    return np.transpose([calibration.interval(with_strength(s)) for s in truths])
+
+
+def test_an_interval_for_a_well_known_s_has_the_width_of_normal_theory():
+    low, high = strength_intervals(1, 0.4, [0.012] * 600)
+    assert np.mean((low <= 0.012) & (high >= 0.012)) == pytest.approx(0.9, abs=0.04)
+    assert np.mean(np.log(high / low)) == pytest.approx(2 * 1.645 * 0.4, rel=0.1)
+
+
+def test_a_poorly_known_s_is_covered_at_both_ends_of_the_grid_and_not_too_often():
+    truths = np.geomspace(0.001, 0.1, 2000)
+    low, high = strength_intervals(0.2, 0.4, truths)
+    covered = (low <= truths) & (truths <= high)
+    assert covered.mean() == pytest.approx(0.9, abs=0.025)
+    assert min(covered[:200].mean(), covered[-200:].mean()) > 0.8

@@ -20,27 +20,41 @@ pytestmark = pytest.mark.slow
 EXPERIMENTS = Path(__file__).parents[2] / "experiments"
 
 
-def validation(name, folder, seed=1):
-    shic.run(EXPERIMENTS / f"timing-{name}.yaml", folder, seed=seed, quiet=True)
+def validation(name, folder):
+    shic.run(EXPERIMENTS / f"timing-{name}.yaml", folder, quiet=True)
+    return summary_in(folder)
+
+
+def summary_in(folder):
     print((folder / "validation.tsv").read_text())
     return {(row["formulas"], row["set"]): row for row in rows_of(folder / "validation.tsv")}
 
 
-def test_both_tests_keep_their_level_and_the_interval_its_coverage(tmp_path):
-    """One run's rate has a standard error of a point, so an exact test would fail one in 25."""
-    runs = [validation("calibration", tmp_path / str(seed), seed) for seed in (1, 2, 3)]
+def test_the_tests_intervals_and_estimates_meet_their_targets(tmp_path):
+    """With 5,000 replicates to calibrate and 5,000 to test, a rate's error is 0.4 points."""
+    options = {"replicates": 5000, "scale": 0.2, "formulas": ["default"]}
+    shic.infer("timing-validation", tmp_path, seed=1, quiet=True, **options)
+    found = summary_in(tmp_path)
 
-    def mean(name, column):
-        return np.mean([float(found["default", name][column]) for found in runs])
+    def value(name, column):
+        return float(found["default", name][column])
 
-    assert 0.03 <= mean("fresh neutral", "neutrality_rejected") <= 0.07
-    assert 0.03 <= mean("fresh immediate", "immediate_rejected") <= 0.07
-    assert 0.85 <= mean("fresh delayed", "coverage") <= 0.95
+    assert 0.04 <= value("fresh neutral", "neutrality_rejected") <= 0.06
+    assert 0.04 <= value("fresh immediate", "immediate_rejected") <= 0.06
+    for name in ("fresh immediate", "fresh delayed"):
+        assert 0.87 <= value(name, "coverage") <= 0.93
+        assert 0.87 <= value(name, "s_coverage") <= 0.93
+    for name in ("fresh immediate", "paper immediate"):
+        assert value(name, "bias") <= 150
+    papers = ("paper immediate", "paper delayed")
+    counts = [value(name, "replicates") for name in papers]
+    assert np.average([value(name, "rmse") ** 2 for name in papers], weights=counts) <= 260**2
 
 
 def test_the_interval_keeps_its_coverage_on_sparse_pseudo_haploids(tmp_path):
     found = validation("ancient-dna", tmp_path)
     assert 0.85 <= float(found["default", "fresh delayed"]["coverage"]) <= 0.95
+    assert 0.85 <= float(found["default", "fresh delayed"]["s_coverage"]) <= 0.95
 
 
 def test_the_default_errs_no_more_than_the_published_formulas(tmp_path):

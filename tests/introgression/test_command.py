@@ -36,12 +36,16 @@ def test_a_bed_of_regions_is_searched_tested_and_timed(run, study, tmp_path):
     assert swept["q_selection"] == pytest.approx(2 / 41)
     assert swept["status"] == "delayed"
     assert swept["t_b_low"] <= WAIT <= swept["t_b_high"]
+    assert swept["corrected"]
+    assert swept["t_b_low"] <= swept["t_b_hat"] <= swept["t_b_high"]
+    assert swept["s_low"] <= swept["s_hat"] <= swept["s_high"]
     assert swept["onset_years_ago"] == 2 * (400 - swept["t_b_hat"])
     assert (drifted["status"], drifted["t_b_hat"]) == ("selection_not_supported", None)
     assert absent["status"] == "not_analysed"
     assert "regions_skipped" in warnings_in(tmp_path)
     main, same = rows_of(tmp_path / "out/regions/1__a/graphs.tsv")
     assert (same["t_b_hat"], same["loglik_gain"]) == (main["t_b_hat"], "0")
+    assert float(main["t_b_hat"]) == swept["t_b_best_fit"] != swept["t_b_hat"]
     assert "The fitted trajectory" in (tmp_path / "out/report.html").read_text()
 
 
@@ -148,6 +152,22 @@ def test_genotype_probabilities_are_redrawn_40_times(run, study, tmp_path):
 def test_an_estimate_on_the_grids_edge_is_flagged(run, tmp_path):
     assert run(s_grid="0.1", t_b_grid="100,160")["grid_edge"] == "s,t_b"
     assert "grid_edge" in warnings_in(tmp_path)
+
+
+def test_an_interval_that_the_grid_cuts_short_is_flagged(run, tmp_path):
+    found = run(s_grid="0.1", t_b_grid="100,160", flank=0.8, replicates=20)
+    assert (found["interval_edge"], found["t_b_high"]) == ("s_low,s_high,t_b_high", 160)
+    assert "interval_edge" in warnings_in(tmp_path)
+    assert "160 generations (the grid" in (tmp_path / "out/report.html").read_text()
+
+
+def test_the_published_formulas_keep_their_best_fit(run):
+    found = run(formulas="published", s_grid="0.05,0.1,0.2", flank=0.8, bins=6, replicates=20)
+    assert not found["corrected"]
+    for name in ("s", "t_b"):
+        profile = found[f"profile_{name}"]
+        best = max((point for point in profile if profile[point] is not None), key=profile.get)
+        assert found[f"{name}_low"] <= found[f"{name}_hat"] == float(best) <= found[f"{name}_high"]
 
 
 @pytest.mark.parametrize(

@@ -37,6 +37,8 @@ class Formulas:
     """Sampling variance is (1 − F)/n, where the authors have 1/n."""
     sweep_coalescence: bool = False
     """Lineages on B can coalesce during the sweep, while B is still rare."""
+    corrected_estimates: bool = False
+    """The best fit is corrected with the simulations and B's frequency in dated samples."""
     site_filter: SiteFilter = "published"
 
 
@@ -59,5 +61,6 @@ def named_formulas(name: str, site_filter: SiteFilter | None = None) -> Formulas
         # In simulations this lowers the error where rare alleles are kept, and raises it elsewhere.
         distinct_sampling=site_filter != "common",
         sweep_coalescence=True,
+        corrected_estimates=True,
         site_filter=site_filter,
     )

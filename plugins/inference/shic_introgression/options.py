@@ -42,12 +42,13 @@ class AnalysisOptions:
 
     replicates: int = option(
         500,
-        help="Simulations for each test, and for the interval. 0 gives the surface, untested.",
+        help="Simulations of each hypothesis, for the tests, estimates and intervals. 0 gives the "
+        "best fit, untested.",
         at_least=0,
         at_most=_MOST_REPLICATES,
     )
     alpha: float = option(0.05, help="The level of both tests.", above=0, at_most=0.5)
-    level: float = option(0.9, help="The coverage of the interval.", at_least=0.5, at_most=0.99)
+    level: float = option(0.9, help="The intervals' coverage.", at_least=0.5, at_most=0.99)
     neighbours: int = option(
         200,
         help="The test of a delay uses this many replicates, the nearest in final frequency.",

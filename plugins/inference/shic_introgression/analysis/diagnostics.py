@@ -35,7 +35,15 @@ def diagnostics_of(region: RegionAnalysis) -> Iterator[tuple[str, str]]:
     for name in finding.edges:
         yield (
             "grid_edge",
-            f"The estimate of {name} is on the grid's edge. Widen {name}_grid to see past it.",
+            f"The best fit of {name} is on the grid's edge. Widen {name}_grid to see past it.",
+        )
+    if ends := finding.interval_edges:
+        yield (
+            "interval_edge",
+            (
+                f"An interval ends at the grid's edge ({', '.join(ends)}), so the data set no "
+                "bound there. Quote it as open on that side, or widen the grid."
+            ),
         )
     if finding.replicates:
         misfit = np.abs(finding.model.neutral - region.procedure.model.neutral).max()

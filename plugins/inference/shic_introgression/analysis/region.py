@@ -15,7 +15,7 @@ from shic_introgression.model.surface import Surface, likelihood_surface
 from shic_introgression.options import AnalysisOptions
 from shic_introgression.reading.inputs import Inputs, OtherGraph
 from shic_introgression.reading.locus import Locus
-from shic_introgression.simulation.calibration import WaitCalibration, selection_p_value
+from shic_introgression.simulation.calibration import selection_p_value
 from shic_introgression.simulation.design import Design
 from shic_introgression.simulation.hypotheses import Hypotheses, logit
 from shic_introgression.simulation.replicates import (
@@ -24,6 +24,7 @@ from shic_introgression.simulation.replicates import (
     run_replicates,
     simulated_coancestry,
 )
+from shic_introgression.simulation.timer import Timer
 from shic_introgression.simulation.trajectories import Timeline
 from shic_introgression.sites.search import best_of
 
@@ -82,15 +83,10 @@ class RegionAnalysis:
         finding.other_graphs = list(map(self._fit_under, self.inputs.other_graphs))
         if options.replicates:
             observed = Outcome.of(finding.best)
-            calibration = WaitCalibration(
-                waits=self.inputs.grid.waits,
-                immediate=self._simulate("immediate", options.replicates),
-                delayed=self._simulate("delayed", options.replicates),
-                neighbours=options.neighbours,
-            )
-            finding.delay_p = calibration.delay_p_value(observed)
-            finding.interval = calibration.interval(observed, options.level)
-            finding.cutoffs = calibration.cutoffs(observed, options.level)
+            immediate = self._simulate("immediate", options.replicates)
+            delayed = self._simulate("delayed", options.replicates)
+            finding.timer = Timer.calibrated(self.procedure, immediate, delayed, observed, options)
+            finding.timing = finding.timer.time(observed)
 
     @cached_property
     def procedure(self) -> Procedure:

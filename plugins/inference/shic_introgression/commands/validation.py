@@ -17,7 +17,7 @@ from shic_introgression.model.history import History
 from shic_introgression.options import AnalysisOptions, TimingOptions, ValidationOptions
 from shic_introgression.output.estimates import as_table
 from shic_introgression.simulation import paper
-from shic_introgression.simulation.calibration import WaitCalibration, selection_p_value
+from shic_introgression.simulation.calibration import selection_p_value
 from shic_introgression.simulation.hypotheses import Hypotheses, logit
 from shic_introgression.simulation.replicates import (
     Outcome,
@@ -25,6 +25,7 @@ from shic_introgression.simulation.replicates import (
     run_replicates,
     simulated_coancestry,
 )
+from shic_introgression.simulation.timer import Timer
 from shic_introgression.simulation.trajectories import Episode
 from shic_introgression.sites.search import Search
 
@@ -49,7 +50,7 @@ def infer(context: InferenceContext, options: ValidationOptions) -> Inference:
     tables = {"validation.tsv": as_table(by_set), "replicates.tsv": as_table(rows)}
     parts: list[Any] = [
         "Shares of replicates, and generations. The fresh sets are new draws from the three "
-        "hypotheses that calibrated the tests and the interval. 'paper' is Tables S4 and S5.",
+        "hypotheses that calibrated the tests and the intervals. 'paper' is Tables S4 and S5.",
         tables["validation.tsv"],
     ]
     published_design = [row for row in rows if row["set"].startswith("paper")]
@@ -122,17 +123,14 @@ def _procedure(
 
 def _judged(name: str, procedure: Procedure, outcomes: Sets) -> Iterator[Row]:
     """A row for each replicate that took no part in the calibration."""
-    calibration = WaitCalibration(
-        waits=procedure.grid.waits,
-        immediate=outcomes["calibration immediate"],
-        delayed=outcomes["calibration delayed"],
-        neighbours=_ANALYSIS.neighbours,
-    )
+    immediate, delayed = outcomes["calibration immediate"], outcomes["calibration delayed"]
+    timer = Timer.calibrated(procedure, immediate, delayed, delayed[0], _ANALYSIS)
     admixed = procedure.model.history.admixed
     for label, found in outcomes.items():
         for one in [] if label.startswith("calibration") else found:
             assert one.truth is not None
-            low, high = calibration.interval(one, _ANALYSIS.level)
+            timing = timer.time(one)
+            (low, high), (s_low, s_high) = timing.wait_interval, timing.s_interval
             kind = "delayed" if one.true_wait else "immediate"
             yield {
                 "formulas": name,
@@ -142,13 +140,17 @@ def _judged(name: str, procedure: Procedure, outcomes: Sets) -> Iterator[Row]:
                 "t_s": one.truth.duration,
                 "t_b": one.true_wait if one.truth.s else np.nan,
                 "x_s": one.final_frequency,
-                "s_hat": one.s,
-                "t_b_hat": one.wait,
+                "s_hat": timing.estimate.s,
+                "t_b_hat": timing.estimate.wait,
                 "t_b_low": low,
                 "t_b_high": high,
                 "p_selection": selection_p_value(one, outcomes["calibration neutral"]),
-                "p_waiting": calibration.delay_p_value(one),
+                "p_waiting": timing.delay_p,
                 "has_cells_not_positive_definite": one.has_bad_cells,
+                "s_low": s_low,
+                "s_high": s_high,
+                "s_best_fit": one.s,
+                "t_b_best_fit": one.wait,
             }
 
 
@@ -174,9 +176,18 @@ def _summary(rows: Sequence[Row]) -> Row:
         "coverage": np.mean((low <= truth) & (truth <= high)),
         "width": np.mean(high - low),
     }
+    s, s_low, s_high = column["s"], column["s_low"], column["s_high"]
+    fit_errors = column["t_b_best_fit"] - truth
+    further = {
+        "best_fit_bias": fit_errors.mean(),
+        "best_fit_rmse": np.sqrt(np.mean(fit_errors**2)),
+        "s_coverage": np.mean((s_low <= s) & (s <= s_high)),
+        "s_high_over_low": np.median(s_high / s_low),
+    }
     return {
         "replicates": len(rows),
         "neutrality_rejected": np.mean(column["p_selection"] <= alpha),
         **(dict.fromkeys(timing, np.nan) if np.isnan(truth).all() else timing),
         "not_positive_definite": np.mean(column["has_cells_not_positive_definite"]),
+        **(dict.fromkeys(further, np.nan) if np.isnan(truth).all() else further),
     }

@@ -30,6 +30,8 @@ class Partitions:
     members: tuple[Partition, ...]
     frequencies: Floats
     """Of B, in each admixed population's whole sample."""
+    dated_frequencies: Floats = attrs.Factory(lambda self: self.frequencies, takes_self=True)
+    """The same in each population's latest period, then in each earlier one. NaN without calls."""
 
     @cached_property
     def carriers(self) -> Flags:

@@ -18,7 +18,7 @@ from shic_introgression.model.sweeps import Sweeps, sweep_duration
 
 NOT_POSITIVE_DEFINITE = "not_positive_definite"
 _NO_LIKELIHOOD = 1e12
-"""The deficit of a t_b with no valid cell. It is finite, so that it can be interpolated."""
+"""The deficit of a t_b or s with no valid cell. It is finite, so that it can be interpolated."""
 
 
 @attrs.frozen(kw_only=True, eq=False, slots=False)
@@ -76,6 +76,10 @@ class Surface:
     def wait_deficits(self) -> Floats:
         """How far each t_b falls short of the best. The first is the ratio for a delay."""
         return np.nan_to_num(self.max_loglik - self.wait_profile, nan=_NO_LIKELIHOOD)
+
+    @property
+    def s_deficits(self) -> Floats:
+        return np.nan_to_num(self.max_loglik - self.s_profile, nan=_NO_LIKELIHOOD)
 
 
 def likelihood_surface(model: Model, grid: Grid, data: PartitionedSites) -> Surface:

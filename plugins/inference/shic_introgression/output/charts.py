@@ -43,19 +43,23 @@ def likelihood(finding: Finding) -> Chart:
     surface.set_yticks(shown, labels)
     surface.set(xlabel=_WAIT_LABEL, ylabel="s", title="Log-likelihood, less its maximum")
     by_wait.plot(grid.waits, best.wait_profile - best.max_loglik, ".-", color=_FITTED)
-    if finding.interval and finding.cutoffs is not None:
-        by_wait.set_ylim(by_wait.get_ylim())
-        by_wait.plot(grid.waits, -finding.cutoffs, "--", color=_MUTED)
-        by_wait.axvspan(*finding.interval, color=_FITTED, alpha=0.12)
+    if timing := finding.timing:
+        s_ranks = np.interp(np.log([timing.estimate.s, *timing.s_interval]), np.log(grid.s), ranks)
+        for axes, (estimate, *interval) in (
+            (by_wait, (timing.estimate.wait, *timing.wait_interval)),
+            (by_s, s_ranks),
+        ):
+            axes.axvline(estimate, color=_OBSERVED)
+            axes.axvspan(*interval, color=_FITTED, alpha=0.12)
     by_wait.set(xlabel=_WAIT_LABEL, title="Profile of t_b")
     by_s.plot(ranks, best.s_profile - best.max_loglik, ".-", color=_FITTED)
     by_s.set_xticks(shown, labels, rotation=90)
     by_s.set(xlabel="s", title="Profile of s")
     return Chart(
         figure,
-        "The likelihood surface and its profiles. The star is the estimate. Blank cells have no "
+        "The likelihood surface and its profiles. The star is the best fit. Blank cells have no "
         "time to finish the sweep, and crosses mark a covariance that is not positive definite. "
-        "Where simulations were run, the band is the interval and the dashed line its cutoff.",
+        "With simulations, the orange lines are the estimates and the bands their intervals.",
     )
 
 
@@ -72,8 +76,10 @@ def trajectory(finding: Finding) -> Chart:
     times = np.linspace(0, history.span, 400)
     pulse_age = history.pulse.age
     axes.plot(pulse_age - times, _fitted_sweep(finding).frequency_at(times), color="black")
-    if finding.interval:
-        axes.axvspan(*(pulse_age - wait for wait in finding.interval), color=_FITTED, alpha=0.12)
+    if timing := finding.timing:
+        axes.axvline(pulse_age - timing.estimate.wait, color=_OBSERVED)
+        onsets = (pulse_age - wait for wait in timing.wait_interval)
+        axes.axvspan(*onsets, color=_FITTED, alpha=0.12)
     owners = [part.population for part in data.partitions.members]
     chromosomes = np.bincount(owners, data.sizes.max(axis=0))
     for place, name in enumerate(history.admixed):
@@ -88,8 +94,8 @@ def trajectory(finding: Finding) -> Chart:
     figure.legend(loc="outside right upper", frameon=False)
     return Chart(
         figure,
-        "The fitted trajectory, and each sample's frequency with its standard error. Any band is "
-        "the interval for the onset.",
+        "The fitted trajectory, and each sample's frequency with its standard error. Any orange "
+        "line is the estimate of the onset, and the band its interval.",
     )
 
 
@@ -158,16 +164,16 @@ def calibration(finding: Finding) -> Chart:
     panels[0].hist(ratios, 30, color=_MUTED)
     panels[0].axvline(best.selection_ratio, color=_OBSERVED)
     panels[0].set(xlabel="Log ratio for selection", ylabel="Replicates", title="If neutral")
-    if "immediate" in replicates:
-        points = [(one.final_frequency, one.delay_ratio) for one in replicates["immediate"]]
+    if finding.timer and finding.timing:
+        simulated, estimate = finding.timer.waits, finding.timing.estimate
+        points = [(one.final_frequency, one.delay_ratio) for one in simulated.immediate]
         panels[1].plot(*np.transpose(points), ".", color=_MUTED, markersize=3)
-        observed = (best.data.partitions.final_frequency, best.wait_deficits[0])
+        observed = (estimate.final_frequency, estimate.delay_ratio)
         panels[1].plot(*observed, "*", color=_OBSERVED, markersize=12)
-        panels[1].set(
-            xlabel="Final frequency", ylabel="Log ratio for a delay", title="If immediate"
-        )
-        points = [(one.true_wait, one.wait) for one in replicates["delayed"]]
+        statistic = "Estimated t_b" if finding.is_corrected else "Log ratio for a delay"
+        panels[1].set(xlabel="Final frequency", ylabel=statistic, title="If immediate")
+        points = [(one.true_wait, one.wait) for one in simulated.delayed]
         panels[2].plot(*np.transpose(points), ".", color=_MUTED, markersize=3)
-        panels[2].axhline(best.wait, color=_OBSERVED)
+        panels[2].axhline(estimate.wait, color=_OBSERVED)
         panels[2].set(xlabel="True t_b", ylabel="Estimated t_b", title="If delayed")
     return Chart(figure, "The data (orange) among the simulated replicates (grey).")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -14,14 +15,16 @@ from shic.files import Span
 from shic_introgression.analysis.finding import Finding
 from shic_introgression.errors import Unusable
 from shic_introgression.model.surface import Surface
+from shic_introgression.model.sweeps import sweep_duration
 from shic_introgression.options import AnalysisOptions
+from shic_introgression.simulation.replicates import Outcome
 
 _REGION_COLUMNS = (
     *("region", "chrom", "start", "end", "status", "partition_site", "sites", "x_s"),
     *("log_clr_selection_vs_null", "p_selection", "q_selection"),
     *("log_clr_waiting_vs_immediate", "p_waiting", "s_hat", "t_b_hat", "t_b_low", "t_b_high"),
     *("t_b_years", "t_b_low_years", "t_b_high_years", "onset_generations_ago", "onset_years_ago"),
-    *("grid_edge", "reason"),
+    *("grid_edge", "reason", "s_low", "s_high", "interval_edge", "s_best_fit", "t_b_best_fit"),
 )
 
 
@@ -44,9 +47,9 @@ def as_table(rows: Iterable[Mapping[str, Any]]) -> Table:
 def status_of(finding: Finding, options: AnalysisOptions) -> str:
     if finding.selection_p is None:
         return "untested"
-    if finding.delay_p is None:
+    if finding.timing is None:
         return "selection_not_supported"
-    return "delayed" if finding.delay_p <= options.alpha else "immediate_not_rejected"
+    return "delayed" if finding.timing.delay_p <= options.alpha else "immediate_not_rejected"
 
 
 def site_of(finding: Finding, surface: Surface) -> int:
@@ -82,33 +85,53 @@ def estimates_of(
         "q_selection": result.selection_q,
         "cells_not_positive_definite": best.bad_cells,
         **{key: value if result.is_timed else None for key, value in _times(result, clock).items()},
-        "interval_level": options.level if result.interval else None,
+        "interval_level": options.level if result.timing else None,
     }
 
 
+def _reported(finding: Finding, surface: Surface) -> tuple[float, float]:
+    """s and t_b. Corrected ones are rounded, as the ends of the interval for t_b are."""
+    estimate = finding.estimate(surface)
+    if not finding.is_corrected:
+        return estimate.s, estimate.wait
+    return estimate.s, float(round(estimate.wait))
+
+
+def repartitioned_waits(finding: Finding) -> list[float]:
+    return [_reported(finding, surface)[1] for surface in finding.repartitioned]
+
+
 def _times(finding: Finding, clock: Clock) -> dict[str, Any]:
-    best = finding.best
-    low, high = map(round, finding.interval) if finding.interval else (None, None)
-    onset = finding.model.history.pulse.age - best.wait
+    best, timing, history = finding.best, finding.timing, finding.model.history
+    s, wait = _reported(finding, best)
+    low, high = map(round, timing.wait_interval) if timing else (None, None)
+    s_low, s_high = timing.s_interval if timing else (None, None)
+    onset = history.pulse.age - wait
 
     def profile(grid: np.ndarray, values: np.ndarray) -> dict[str, float]:
         return {f"{point:g}": float(value) for point, value in zip(grid, values, strict=True)}
 
     return {
-        "s_hat": best.s,
-        "t_b_hat": best.wait,
+        "s_hat": s,
+        "s_low": s_low,
+        "s_high": s_high,
+        "t_b_hat": wait,
         "t_b_low": low,
         "t_b_high": high,
-        "t_b_years": clock.years(best.wait),
+        "t_b_years": clock.years(wait),
         "t_b_low_years": clock.years(low),
         "t_b_high_years": clock.years(high),
-        "t_s_hat": float(best.durations[best.best_cell]),
+        "t_s_hat": float(sweep_duration(history, s, best.data.partitions.final_frequency)),
+        "corrected": finding.is_corrected,
+        "s_best_fit": best.s,
+        "t_b_best_fit": best.wait,
         "onset_generations_ago": onset,
         "onset_years_ago": clock.years(onset),
         "log_clr_waiting_vs_immediate": float(best.wait_deficits[0]),
-        "p_waiting": finding.delay_p,
+        "p_waiting": timing.delay_p if timing else None,
         "grid_edge": ",".join(finding.edges) or None,
-        "t_b_repartitioned": [surface.wait for surface in finding.repartitioned],
+        "interval_edge": ",".join(finding.interval_edges) or None,
+        "t_b_repartitioned": repartitioned_waits(finding),
         "profile_t_b": profile(best.grid.waits, best.wait_profile),
         "profile_s": profile(best.grid.s, best.s_profile),
     }
@@ -116,6 +139,13 @@ def _times(finding: Finding, clock: Clock) -> dict[str, Any]:
 
 def regions_table(estimates: Sequence[Mapping[str, Any]]) -> Table:
     return {key: [one.get(key) for one in estimates] for key in _REGION_COLUMNS}
+
+
+def corrected_replicates(finding: Finding) -> dict[str, Sequence[Outcome]]:
+    """By hypothesis. Empty if there was no correction."""
+    if finding.timer is None or not finding.is_corrected:
+        return {}
+    return {"immediate": finding.timer.waits.immediate, "delayed": finding.timer.waits.delayed}
 
 
 def region_tables(finding: Finding, clock: Clock) -> dict[str, Table]:
@@ -128,10 +158,11 @@ def region_tables(finding: Finding, clock: Clock) -> dict[str, Table]:
         "candidates.tsv": candidates_table(finding),
     }
     if finding.replicates:
+        corrected = corrected_replicates(finding)
         tables["replicates.tsv"] = as_table(
             {
                 "hypothesis": kind,
-                "true_s": one.truth.s if one.truth else None,
+                "true_s": one.true_s,
                 "true_t_b": math.nan if kind == "neutral" else one.true_wait,
                 "x_s": one.final_frequency,
                 "s_hat": one.s,
@@ -139,9 +170,11 @@ def region_tables(finding: Finding, clock: Clock) -> dict[str, Table]:
                 "log_clr_selection_vs_null": one.selection_ratio,
                 "log_clr_waiting_vs_immediate": one.delay_ratio,
                 "has_cells_not_positive_definite": one.has_bad_cells,
+                "s_corrected": corrected[kind][rank].s if kind in corrected else None,
+                "t_b_corrected": corrected[kind][rank].wait if kind in corrected else None,
             }
             for kind, outcomes in finding.replicates.items()
-            for one in outcomes
+            for rank, one in enumerate(outcomes)
         )
     if finding.repartitioned:
         tables["repartitions.tsv"] = as_table(map(_fit_row, finding.repartitioned))
@@ -192,16 +225,19 @@ def verdict(finding: Finding, options: AnalysisOptions, clock: Clock) -> str:
     if not finding.is_timed:
         evidence = "untested" if finding.selection_q is None else f"q = {finding.selection_q:.2g}"
         return f"Neutral introgression can explain {site} ({evidence}), so no time is given."
-    onset = finding.model.history.pulse.age - best.wait
+    (s, wait), timing = _reported(finding, best), finding.timing
     fit = (
-        f"s = {best.s:g}, beginning t_b = {clock.text(best.wait)} after the pulse, "
-        f"{clock.text(onset)} ago"
+        f"s = {s:.2g}, beginning t_b = {clock.text(wait)} after the pulse, "
+        f"{clock.text(finding.model.history.pulse.age - wait)} ago"
     )
-    if finding.interval is None or finding.delay_p is None:
+    if timing is None:
         return f"Untested, as replicates is 0: the best fit for {site} is {fit}."
-    delay = "is" if finding.delay_p <= options.alpha else "is not"
+    delay = "is" if timing.delay_p <= options.alpha else "is not"
+    (low, high), (s_low, s_high) = timing.wait_interval, timing.s_interval
+    note = defaultdict(str, dict.fromkeys(finding.interval_edges, " (the grid's edge)"))
     return (
         f"Selection favoured {site} (q = {finding.selection_q:.2g}). Immediate selection {delay} "
-        f"rejected (p = {finding.delay_p:.2g}). The best fit is {fit}; the {options.level:.0%} "
-        f"interval for t_b is {finding.interval[0]:,.0f} to {finding.interval[1]:,.0f} generations."
+        f"rejected (p = {timing.delay_p:.2g}). The estimate is {fit}; the {options.level:.0%} "
+        f"interval for t_b is {low:,.0f} to {high:,.0f} generations{note['t_b_high']}, and for s "
+        f"{s_low:.2g}{note['s_low']} to {s_high:.2g}{note['s_high']}."
     )

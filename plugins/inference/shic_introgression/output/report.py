@@ -11,8 +11,15 @@ from shic import Chart, ReportSection, Table
 from shic_introgression.analysis.finding import Finding
 from shic_introgression.options import AnalysisOptions
 from shic_introgression.output import charts
-from shic_introgression.output.estimates import Clock, candidates_table, graphs_table, verdict
+from shic_introgression.output.estimates import (
+    Clock,
+    candidates_table,
+    graphs_table,
+    repartitioned_waits,
+    verdict,
+)
 from shic_introgression.reading.inputs import Inputs
+from shic_introgression.simulation.correction import FEWEST_REPLICATES
 
 _SUMMARY_COLUMNS = {
     "region": "Region",
@@ -21,9 +28,11 @@ _SUMMARY_COLUMNS = {
     "q_selection": "Selection q",
     "p_waiting": "Delay p",
     "s_hat": "s",
+    "s_low": "Low s",
+    "s_high": "High s",
     "t_b_hat": "t_b",
-    "t_b_low": "Low",
-    "t_b_high": "High",
+    "t_b_low": "Low t_b",
+    "t_b_high": "High t_b",
     "onset_years_ago": "Onset, years ago",
 }
 
@@ -43,9 +52,9 @@ def region_section(finding: Finding, options: AnalysisOptions, clock: Clock) -> 
     if finding.replicates:
         parts.append(charts.calibration(finding))
     if len(finding.surfaces) > 1:
-        parts += ["The sites that were tried:", candidates_table(finding)]
+        parts += ["The best fit at each site that was tried:", candidates_table(finding)]
     if finding.repartitioned:
-        waits = [surface.wait for surface in finding.repartitioned]
+        waits = repartitioned_waits(finding)
         parts.append(
             f"With uncertain genotypes at the site redrawn {len(waits)} times, t_b ranges from "
             f"{min(waits):,.0f} to {max(waits):,.0f}, with median {np.median(waits):,.0f}."
@@ -55,7 +64,10 @@ def region_section(finding: Finding, options: AnalysisOptions, clock: Clock) -> 
             "No genotype probabilities are given at the site, so it was not re-partitioned."
         )
     if finding.other_graphs:
-        parts += ["The same site under other graphs, untested:", graphs_table(finding, clock)]
+        parts += [
+            "The best fit at the same site under other graphs, untested and uncorrected:",
+            graphs_table(finding, clock),
+        ]
     return ReportSection(finding.locus.span.name, parts)
 
 
@@ -73,8 +85,13 @@ def method_section(
     ]
     if options.replicates:
         parts.append(
-            "Each test and the interval were calibrated on simulations of "
+            "The tests and intervals were calibrated on simulations of "
             "the graph, with the region's samples, map, site density and missing calls, and with "
             "the same search over sites. They hold as far as the graph does."
+        )
+    if inputs.formulas.corrected_estimates and options.replicates >= FEWEST_REPLICATES:
+        parts.append(
+            "The estimates of t_b and s come from a regression, learnt on those simulations, of "
+            "the truth on the best fit and on the allele's frequency in each dated sample."
         )
     return ReportSection("Timing method", parts)

@@ -10,6 +10,7 @@ from typing import Any
 
 import attrs
 import numpy as np
+from numpy.typing import ArrayLike
 
 from shic import InferenceContext, seeded_generator
 from shic_introgression.arrays import Flags, Floats
@@ -31,13 +32,19 @@ Draw = Callable[[np.random.Generator], Episode]
 Purpose = tuple[str | int, ...]
 
 
+def _floats(values: ArrayLike) -> Floats:
+    return np.asarray(values, float)
+
+
 @attrs.frozen(kw_only=True, eq=False)
 class Outcome:
-    """What the tests and the interval use of one analysis."""
+    """What the estimates, tests and intervals use of one analysis."""
 
     final_frequency: float
+    dated_frequencies: Floats = attrs.field(converter=_floats)
     selection_ratio: float
-    wait_deficits: Floats
+    wait_deficits: Floats = attrs.field(converter=_floats)
+    s_deficits: Floats = attrs.field(converter=_floats)
     wait: float
     s: float
     has_bad_cells: bool
@@ -47,8 +54,10 @@ class Outcome:
     def of(cls, surface: Surface, truth: Episode | None = None) -> Outcome:
         return cls(
             final_frequency=surface.data.partitions.final_frequency,
+            dated_frequencies=surface.data.partitions.dated_frequencies,
             selection_ratio=surface.selection_ratio,
             wait_deficits=surface.wait_deficits,
+            s_deficits=surface.s_deficits,
             wait=surface.wait,
             s=surface.s,
             has_bad_cells=surface.bad_cells > 0,
@@ -56,18 +65,22 @@ class Outcome:
         )
 
     @classmethod
-    def restored(cls, truth: dict[str, Any], wait_deficits: list[float], **others: Any) -> Outcome:
+    def restored(cls, truth: dict[str, Any], **others: Any) -> Outcome:
         """From the plain data of a stored batch."""
-        return cls(truth=Episode(**truth), wait_deficits=np.array(wait_deficits), **others)
+        return cls(truth=Episode(**truth), **others)
 
     @property
     def delay_ratio(self) -> float:
-        """The log ratio of the best t_b against immediate selection."""
+        """The deficit of immediate selection. Before any correction, it is a log ratio."""
         return float(self.wait_deficits[0])
 
     @property
     def true_wait(self) -> float:
         return self.truth.wait if self.truth else math.nan
+
+    @property
+    def true_s(self) -> float:
+        return self.truth.s if self.truth else math.nan
 
 
 @attrs.frozen(kw_only=True, eq=False)

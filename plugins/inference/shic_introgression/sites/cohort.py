@@ -24,6 +24,8 @@ _UNKNOWN = -1
 _WHOLE = STATES.index("whole")
 _RARE_IF_PRIVATE = 0.01
 _COMMON = 0.05
+_PERIODS = 8
+"""A population's samples are pooled by age, in this many periods since the pulse."""
 
 
 class Tallies(NamedTuple):
@@ -152,8 +154,24 @@ class Cohort:
         members = (Partition(int(one) // len(STATES), STATES[one % len(STATES)]) for one in present)
         assert self.genotypes.genetic_map is not None
         distances = np.abs(self._morgans - self.genotypes.genetic_map.at(position))
-        partitions = Partitions(tuple(members), frequencies)
+        partitions = Partitions(tuple(members), frequencies, self._dated_frequencies(copies, known))
         return PartitionedSites(position, partitions, distances, *self.tally(labels, present))
+
+    def _dated_frequencies(self, copies: Floats, known: Flags) -> Floats:
+        admixed, periods = len(self.history.admixed), self._periods
+        groups, size = (periods * admixed + self.populations)[known], (periods.max() + 1) * admixed
+        chromosomes = np.bincount(groups, minlength=size)
+        return np.bincount(groups, copies[known], size) / np.where(chromosomes, chromosomes, np.nan)
+
+    @cached_property
+    def _periods(self) -> Indices:
+        """Of each admixed chromosome, counted back from its population's latest sample."""
+        samples = self.genotypes.samples
+        ages = np.repeat([float(one.age) for one in samples.individuals], samples.ploidies)
+        latest = np.full(len(self.history.populations), np.inf)
+        np.minimum.at(latest, self.populations, ages)
+        periods = (ages - latest[self.populations]) * _PERIODS // self.history.pulse.age
+        return np.where(self.populations < len(self.history.admixed), periods, 0).astype(np.int64)
 
     @cached_property
     def _phased(self) -> Flags:
