@@ -32,7 +32,7 @@ def summary_in(folder):
 
 def test_the_tests_intervals_and_estimates_meet_their_targets(tmp_path):
     """With 5,000 replicates to calibrate and 5,000 to test, a rate's error is 0.4 points."""
-    options = {"replicates": 5000, "scale": 0.2, "formulas": ["default"]}
+    options = {"replicates": 5000, "scale": 0.1, "formulas": ["default"]}
     shic.infer("timing-validation", tmp_path, seed=1, quiet=True, **options)
     found = summary_in(tmp_path)
 
