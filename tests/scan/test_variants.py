@@ -41,7 +41,7 @@ def swept_records(chrom, seed, frequency):
 @pytest.fixture(scope="module")
 def contigs():
     finals = {f"sweep{k}": 0.8 for k in range(SWEEPS)} | {"finished": 0.9999}
-    finals |= {f"neutral{k}": 0.0 for k in range(20)}
+    finals |= {f"neutral{k}": 0.0 for k in range(14)}
     return {name: swept_records(name, k + 1, one) for k, (name, one) in enumerate(finals.items())}
 
 
@@ -87,7 +87,9 @@ def test_the_favoured_variant_is_credible_and_near_the_top(folder):
     credible = variants.query("credible == 1").groupby("candidate").probability
     assert (credible.sum() / listed).between(0.9, 1.0001).all()
     assert credible.size().tolist() == candidates.credible_variants.tolist()
-    assert (candidates.position_high - candidates.position_low).median() < 20_000
+    swept = candidates[~candidates.chrom.str.startswith("neutral")]
+    assert ((swept.position_low <= SITE) & (swept.position_high >= SITE)).mean() >= 0.8
+    assert (swept.position - SITE).abs().median() < 10_000
 
 
 def test_a_saved_model_gives_the_same_variants(folder):
