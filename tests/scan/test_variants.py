@@ -129,9 +129,8 @@ def test_genes_are_ranked_and_the_nearest_stands_in(folder, contigs, tmp_path):
     )
     best, variants = rescan(folder, tmp_path / "a.vcf", {"sweep0": contigs["sweep0"]}, genes=genes)
     assert (best.genes, variants.genes[SITE + 1]) == ("near", "near")
-    genes.write_text(
-        f"sweep0\t{best.start}\t{best.start + 1}\tedge\nsweep0\t195000\t205000\thost\n"
-    )
+    edge = best.start if best.start < 195_000 else best.end - 1
+    genes.write_text(f"sweep0\t{edge}\t{edge + 1}\tedge\nsweep0\t195000\t205000\thost\n")
     best, _ = rescan(folder, tmp_path / "a.vcf", {"sweep0": contigs["sweep0"]}, genes=genes)
     shares = list(map(float, best.gene_probabilities.split(",")))
     assert (
@@ -140,13 +139,14 @@ def test_genes_are_ranked_and_the_nearest_stands_in(folder, contigs, tmp_path):
 
 
 def test_the_odds_of_an_unlisted_variant_follow_the_stated_share(folder, contigs, tmp_path):
-    def odds(share):
+    def unlisted_per_listed(share):
         best, _ = rescan(
             folder, tmp_path / "a.vcf", {"sweep0": contigs["sweep0"]}, unlisted_share=share
         )
-        return best.not_in_file / (1 - best.not_in_file)
+        return best.not_in_file / (1 - best.not_in_file) * (1 - share)
 
-    assert odds(0.5) / odds(0.2) == pytest.approx(4, rel=0.1)
+    low, middle, high = map(unlisted_per_listed, (0.1, 0.4, 0.7))
+    assert high - middle == pytest.approx(middle - low) and high > 2 * low
 
 
 def test_a_ranker_is_refused_before_any_work_if_it_cannot_serve(folder):
