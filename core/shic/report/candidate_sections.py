@@ -68,7 +68,8 @@ def candidate_row(record: Record) -> dict[str, Cell]:
     if "scope" in record:
         row["scope"] = Cell(record["scope"])
     for name in (name for name in record if f"{name}_low" in record):
-        row[name] = _estimate_cell(*(record[name + end] for end in ("", "_low", "_high")), name)
+        estimate, low, high = (record[name + end] for end in ("", "_low", "_high"))
+        row[name] = _estimate_cell(estimate, low, high, name)
     if "credible_variants" in record:
         row["best variant"] = _variant_cell(record)
         size, absent = record["credible_variants"], record["not_in_file"]

@@ -45,10 +45,11 @@ def gene_track(view: LocusView) -> Track:
         Label(middle / MEGABASE, foot + _BAR + 3.5, name, italic=True)
         for (*_, middle, name), foot in zip(named, feet, strict=True)
     )
+    lefts, rights = np.reshape(unnamed, (-1, 2)).T / MEGABASE
     # The outline keeps a gene visible when it is narrower than a pixel.
     marks = [
         boxes(starts / MEGABASE, ends / MEGABASE, feet, feet + _BAR, REAL_COLOUR, 0.4),
-        boxes(*np.reshape(unnamed, (-1, 2)).T / MEGABASE, _BAR, 2 * _BAR, _UNNAMED_COLOUR, 0.4),
+        boxes(lefts, rights, _BAR, 2 * _BAR, _UNNAMED_COLOUR, 0.4),
     ]
     key = {f"{len(unnamed):,} more": _UNNAMED_COLOUR} if unnamed else {}
     return Track("Genes", height, height, {}, [*marks, *labels], key)

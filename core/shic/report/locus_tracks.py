@@ -153,7 +153,7 @@ def _haplotype_track(
             if all(abs(middle - other) * height / rows > FONT_SIZE for other in ticks):
                 ticks[middle] = f"{names[group]} {haplotypes.counts[group] / total:.0%}"
         ends = np.array([view.span.start, view.span.end, np.nan]) / MEGABASE
-        borders = rows - 1.0 - np.flatnonzero(np.diff(groups))
+        borders = (rows - 1 - np.flatnonzero(np.diff(groups))).astype(np.float64)
         marks.append(Shape(np.tile(ends, len(borders)), borders.repeat(3), CANDIDATE_COLOUR))
     kinds = {"carriers' allele" if len(view.variants) else "major allele": SAME}
     kinds |= {"other": OTHER} if haplotypes.phased else {"heterozygous": MIXED, "other": OTHER}

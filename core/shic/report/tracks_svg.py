@@ -49,7 +49,8 @@ class _Painter:
                 case Label():
                     style = f'fill="{mark.colour}" text-anchor="{_ANCHORS[mark.align]}"'
                     style += ' font-style="italic"' * mark.italic
-                    yield _text(*self._points(mark.x, mark.y)[0], mark.text, style)
+                    x, y = self._points(mark.x, mark.y)[0]
+                    yield _text(x, y, mark.text, style)
                 case Raster():
                     yield (
                         f'<image x="{LEFT}" y="{head:g}" width="{PLOT_WIDTH}" '

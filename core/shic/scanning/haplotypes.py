@@ -79,7 +79,7 @@ def best_in_each_column(
 def _set_shares(snps: Genotypes) -> NDArray[np.float32]:
     """Rows by SNPs: the share of a row's alleles that are set, or NaN."""
     if snps.samples.phased:
-        copies, ploidies = snps.matrix(), np.ones(1)
+        copies, ploidies = snps.matrix(), np.ones(1, np.int64)
     else:
         copies, ploidies = snps.dosages(), snps.samples.ploidies
     return np.where(copies < 0, np.nan, copies / ploidies.astype(np.float32)).T
