@@ -74,7 +74,10 @@ def test_a_model_from_files_scans_and_the_run_can_be_repeated(tmp_path, monkeypa
     long = shic.Priors(window=55_000, chromosomes=6).draw_neutral(np.random.default_rng(1))
     genome = simulate(long.with_selection(shic.Sweep(position=30_500, s=1)), 1)
     write_vcf(tmp_path / "a.vcf", {"1": genome})
-    first = run_on(tmp_path, kind, "simulation.chromosomes=6", vcf=tmp_path / "a.vcf")
+    # The toy's sweep starts and stops abruptly, so without a mask it would be a hole.
+    (tmp_path / "a.bed").write_text("1\t0\t55000\n")
+    given = "simulation.chromosomes=6", f"scan.mask={tmp_path / 'a.bed'}"
+    first = run_on(tmp_path, kind, *given, vcf=tmp_path / "a.vcf")
     windows = {row["start"]: row["class"] for row in rows(tmp_path / "out/windows.tsv")}
     assert windows["30000"] == "hard"
     assert "few_null_replicates" in [warning["code"] for warning in first.summary["warnings"]]

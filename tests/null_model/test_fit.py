@@ -269,4 +269,5 @@ def test_a_sudden_bottleneck_is_not_smoothed_away(fit):
     found, _ = fit(genome, mutation_rate=SMALL.mutation_rate, window=SMALL.length)
     sizes = [epoch.start_size for epoch in found.priors.demography[0].graph.demes[0].epochs]
     assert min(sizes) < 1000
-    assert sum(1500 < size < 5000 for size in sizes) <= 2
+    steps = np.divide(sizes[1:], sizes[:-1])
+    assert steps.min() < 1 / 5 and steps.max() > 5

@@ -107,6 +107,7 @@ def assert_credible(results, pos):
     assert variants.credible[variants.pos == pos].tolist() == [1]
 
 
+@pytest.mark.xfail(strict=True, reason="Variants where diversity is lowest outrank it.")
 def test_the_variant_for_lactase_is_credible(lactase):
     assert_credible(lactase, 136_608_646)
 

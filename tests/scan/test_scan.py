@@ -80,7 +80,7 @@ def test_every_subwindow_has_a_call_or_a_reason_and_the_totals_add_up(scanned):
 
 def test_the_outputs_are_all_there_and_nothing_else(scanned):
     expected = "windows.tsv candidates.bed candidates.tsv calls.bed metrics.tsv summary.json"
-    expected += " report.html model.shic experiment.yaml methods.txt figures"
+    expected += " report.html model.shic experiment.yaml methods.txt figures variants.tsv"
     names = {*expected.split(), *(f"{name}.bedGraph" for name in CLASSES)}
     assert {path.name for path in scanned.iterdir()} == names
     assert {"genome.svg", "genome.pdf"} <= {path.name for path in (scanned / "figures").iterdir()}
@@ -294,7 +294,8 @@ def test_a_region_without_a_candidate_supposes_a_sweep(scanned):
     figure = results.plot_locus("2:480,001-540,000", Figure())
     assert figure.axes[0].get_xlim() == (0.48, 0.54)
     assert figure.axes[2].get_label().endswith("if this is a sweep")
-    assert 0.1 < drawn_variants(figure)[2][:, 1].sum() <= 1
+    # The sweep is finished, so its variant is most likely not among these SNPs.
+    assert 0 < drawn_variants(figure)[2][:, 1].sum() < 0.5
     assert not any(
         "Probability" in one.get_label() for one in results.plot_locus("short", Figure()).axes
     )

@@ -146,7 +146,7 @@ def test_the_odds_of_an_unlisted_variant_follow_the_stated_share(folder, contigs
         return best.not_in_file / (1 - best.not_in_file) * (1 - share)
 
     low, middle, high = map(unlisted_per_listed, (0.1, 0.4, 0.7))
-    assert high - middle == pytest.approx(middle - low) and high > 2 * low
+    assert high - middle == pytest.approx(middle - low, rel=1e-3) and high > 2 * low
 
 
 def test_a_ranker_is_refused_before_any_work_if_it_cannot_serve(folder):

@@ -16,6 +16,7 @@ from shic.null_model.sampling import evenly
 _MOST_IN_STRUCTURE = 400
 _LEAST_SHARED = 100
 _FIRST_DEGREE_KINSHIP = 0.177
+_CLONES_SHARE = 0.98
 _NOTABLE_FST, _PLAIN_FST = 0.02, 0.05
 _PLAINLY_APART = 0.9
 """The share of the main axis's variance that lies between two groups."""
@@ -64,7 +65,17 @@ def _are_close(dosages: Dosages) -> NDArray[np.bool_]:
     # Relatives share whole chromosomes or none, so they say nothing of the noise.
     differences = np.abs(first - second)[~is_close]
     noise = np.nanmax(differences, initial=0) if np.isfinite(differences).any() else 1
-    return is_close & (np.minimum(first, second) > noise)
+    return is_close & (np.minimum(first, second) > noise) | _are_clones(dosages)
+
+
+def _are_clones(dosages: Dosages) -> NDArray[np.bool_]:
+    """Sharing nearly all of many heterozygous calls is evidence even in a short region."""
+    shares, called = dosages.shares, dosages.called
+    heterozygous = ((shares > 0) & (shares < 1)).astype(np.float32)
+    both, own = heterozygous.T @ heterozygous, heterozygous.T @ called
+    are_alike = (both >= _LEAST_SHARED) & (both >= _CLONES_SHARE * np.maximum(own, own.T))
+    np.fill_diagonal(are_alike, False)
+    return np.asarray(are_alike)
 
 
 def _kinship(shares: NDArray[np.float32], called: NDArray[np.float32]) -> NDArray[np.floating]:

@@ -111,7 +111,7 @@ class Candidate:
     def in_supported_units(self, estimates: Mapping[str, Floats]) -> Mapping[str, Floats]:
         """Scaled by N, unless something fixed it."""
         model, found = self.calls.model, dict(estimates)
-        if found and not model.assumptions.natural_units:
+        if found.keys() & {"s", "age"} and not model.assumptions.natural_units:
             chromosomes = 2 * model.assumptions.reference_size
             scalings = {"s": ("alpha_2Ns", chromosomes), "age": ("age_2N", 1 / chromosomes)}
             for name, (scaled_name, factor) in scalings.items():
