@@ -30,6 +30,7 @@ def run(folder, *changes):
     }
 
 
+@pytest.mark.slow
 def test_baselines_tell_whose_sweep_it_is(tmp_path):
     auc = run(tmp_path)
     for method in ("fst", "pbs", "xp-ehh", "xp-nsl", "h12"):

@@ -89,6 +89,7 @@ def test_the_fit_is_shown_and_can_be_saved(plain):
     assert saved.demography[0].graph.isclose(found.priors.demography[0].graph)
 
 
+@pytest.mark.slow
 def test_spoiled_data_give_the_same_rates(fit):
     genome = contigs(phased=False, missing=0.15, mispolarised=0.05)
     found, _ = fit(genome, window=SMALL.length, mutation_rate=SMALL.mutation_rate)
@@ -100,6 +101,7 @@ def test_spoiled_data_give_the_same_rates(fit):
     assert not found.imperfections.phased
 
 
+@pytest.mark.slow
 def test_growth_is_found_in_a_folded_spectrum(fit):
     genome = attrs.evolve(SMALL, polarised=False).observed(simulated(history="growth"))
     found, _ = fit(genome, mutation_rate=SMALL.mutation_rate)
@@ -112,6 +114,7 @@ def test_growth_is_found_in_a_folded_spectrum(fit):
     assert len(found.priors.demography) > 5
 
 
+@pytest.mark.slow
 def test_varying_mutation_rates_are_noticed(fit):
     genome = SMALL.observed(simulated(mutation_variation=0.5))
     found, _ = fit(genome, window=SMALL.length)
@@ -189,6 +192,7 @@ def test_a_partial_loss_of_singletons_is_noticed(fit):
     assert found.imperfections.rare_kept[0] == pytest.approx(0.2, abs=0.06)
 
 
+@pytest.mark.slow
 def test_gene_flow_and_phase_errors_are_fitted(tmp_path):
     graph = populations.pulse([(0, 8000)], 30_000, 8000, 700, 0.2)
     population = populations.Population(graph=graph, samples={"focal": 12}, switch_errors=0.04)
@@ -201,6 +205,7 @@ def test_gene_flow_and_phase_errors_are_fitted(tmp_path):
     assert found.facts["migrant_share"] > 0.1
 
 
+@pytest.mark.slow
 def test_the_seed_does_not_choose_the_window_nor_do_small_scaffolds(fit):
     species = attrs.evolve(SMALL, length=1_500_000)
     large = species.observed(species.neutral(2, seed=1))
@@ -263,6 +268,7 @@ def test_a_genome_without_recombination_is_questioned(fit):
     assert "little_recombination" in codes(runtime)
 
 
+@pytest.mark.slow
 def test_a_sudden_bottleneck_is_not_smoothed_away(fit):
     species = attrs.evolve(SMALL, history="bottleneck")
     genome = species.observed(species.neutral(300, seed=1))

@@ -99,6 +99,7 @@ def test_the_first_guess_inverts_theory(split, size):
     assert (found.split, found.early_size) == pytest.approx((split, size), rel=0.06)
 
 
+@pytest.mark.slow
 def test_the_fitted_pair_is_as_differentiated_as_the_data(tmp_path, registry):
     pair = populations.pair([(0, 8000)], 6000, 4000, 5e-5, 6, samples={"focal": 10})
     fresh = genomes.fresh_contigs(pair, 24, 500_000)

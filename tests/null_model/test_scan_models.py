@@ -44,6 +44,7 @@ def test_few_replicates_do_only_where_the_shipped_weights_fit(
     assert scan_replicates(plan_training(options, registry, None), subwindows) == replicates
 
 
+@pytest.mark.slow
 def test_the_saved_experiment_keeps_fitted_variation_and_scaled_units(tmp_path):
     species = Species(individuals=8, length=55_000, mutation_rate=4e-8, mutation_variation=0.6)
     write_vcf(tmp_path / "genome.vcf", species.observed(species.neutral(30, seed=1)))
