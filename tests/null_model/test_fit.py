@@ -223,6 +223,7 @@ def test_a_sweep_in_a_short_region_is_not_its_background(fit):
     assert any("fitted without it" in note for note in runtime.notes)
 
 
+@pytest.mark.slow
 def test_one_seed_gives_one_fit(fit):
     first, second = (fit(contigs(6))[0] for _ in range(2))
     assert first.facts == second.facts

@@ -167,6 +167,7 @@ def test_the_saved_experiment_repeats_the_scan(scanned, tmp_path):
     assert not summary_of(tmp_path)["model"]["natural_units"]
 
 
+@pytest.mark.slow
 def test_a_mixed_sex_x_gets_a_model_of_its_own(tmp_path, contigs):
     x = attrs.evolve(
         simulate_contig(600_000, 4, individuals=9), samples=shic.Samples.numbered((2, 1) * 6)

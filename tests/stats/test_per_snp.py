@@ -49,7 +49,11 @@ def assert_same_scores(ours, theirs, tolerance=1e-9):
 @pytest.mark.parametrize("missing", [0, 0.05])
 @pytest.mark.parametrize("unphased", ["", "B", "AB"])
 @pytest.mark.parametrize(
-    "settings", [{}, SHORT | {"truncate": True, "cutoff": 0.2, "min_maf": 0.1}]
+    "settings",
+    [
+        pytest.param({}, marks=pytest.mark.slow),
+        SHORT | {"truncate": True, "cutoff": 0.2, "min_maf": 0.1},
+    ],
 )
 def test_scores_equal_the_plain_version(tmp_path, monkeypatch, missing, unphased, settings):
     monkeypatch.setattr("shic.commands.stats.per_snp._SNPS_IN_A_PIECE", 100)
