@@ -89,7 +89,7 @@ def _layout(contig: Contig) -> list[list[int]]:
 
 
 def _supposed(
-    genome: Genome, tiled: TiledContig, calls: Calls, span: Span, left_out: float
+    genome: Genome, tiled: TiledContig, calls: Calls, span: Span, unlisted_share: float
 ) -> Favoured | None:
     """The variants around the region's best subwindow. None if no subwindow has a call."""
     tiling, length = calls.tiling, calls.model.features.subwindow_length
@@ -100,5 +100,5 @@ def _supposed(
     middle = tiling.starts[rows[calls.p_values[rows].argmin()]] + length / 2
     start, end = max(middle - REACH * length, span.start), min(middle + REACH * length, span.end)
     return ranked_in(
-        genome.listed(tiled.contig, int(start), int(end)), tiled, calls.model, left_out
+        genome.listed(tiled.contig, int(start), int(end)), tiled, calls.model, unlisted_share
     )

@@ -48,8 +48,8 @@ class Trained:
     ) -> Trained:
         unset = plain_settings(ScanOptions(vcf=GenotypeInput((Path(),))))
         given = plain_settings(options)
-        kept = {"vcf", "genes", "fdr", "as_given", "min_accessible", "null_replicates", "ranker"}
-        kept.add("unlisted_share")
+        kept = {"vcf", "genes", "fdr", "as_given", "min_accessible", "null_replicates"}
+        kept |= {"ranker", "unlisted_share"}
         if len(options.vcf.paths) < len(options.vcf.items):
             kept.remove("vcf")  # An object has no name by which a file could refer to it.
         kept |= plain_settings(options.reading).keys()

@@ -37,6 +37,12 @@ class Locus:
     def is_variant(self) -> NDArray[np.bool_]:
         return ~(self.is_fixed_here | self.is_unlisted_here)
 
+    @property
+    def frequency_excess(self) -> NDArray[np.float64]:
+        """Each allele's frequency less its mean in the references, of which there must be some."""
+        own, *others = (one.frequencies() for one in self.alleles.populations)
+        return own - np.mean(others, axis=0)
+
     def take(self, rows: NDArray[np.int64]) -> Locus:
         return attrs.evolve(
             self,

@@ -81,10 +81,10 @@ class Hypotheses:
             readable=readable.counts(edges) / step,
         )
 
-    def chances(self, left_out: float) -> NDArray[np.float64]:
+    def chances(self, unlisted_share: float) -> NDArray[np.float64]:
         """That the file is as each row needs, if it lacks this share of readable variants."""
-        chances = np.where(self.locus.is_variant, 1 - left_out, 1.0)
-        chances[self.locus.is_unlisted_here] = 1 - self.readable * (1 - left_out)
+        chances = np.where(self.locus.is_variant, 1 - unlisted_share, 1.0)
+        chances[self.locus.is_unlisted_here] = 1 - self.readable * (1 - unlisted_share)
         return chances
 
 

@@ -68,9 +68,6 @@ class Candidate:
         votes = zip(self.calls.probabilities[self.peak], classes, strict=True)
         return max((vote, one.name, one) for vote, one in votes if one.is_selected)[2]
 
-    def raw_features(self) -> Floats:
-        return self.calls.tiling.raw_features(np.array([self.peak])).astype(np.float64)
-
     @cached_property
     def shared(self) -> float:
         """The chance that the sweep is in any of the references too, or NaN."""

@@ -66,15 +66,17 @@ def hypotheses_of(listed: Listed, tiled: TiledContig, model: Model) -> Hypothese
     )
 
 
-def favoured_of(listed: Listed, hypotheses: Hypotheses, odds: Floats, left_out: float) -> Favoured:
+def favoured_of(
+    listed: Listed, hypotheses: Hypotheses, odds: Floats, unlisted_share: float
+) -> Favoured:
     """`odds` are those of the hypotheses, if the file lacked no variant that it could list."""
     locus, is_variant = hypotheses.locus, hypotheses.locus.is_variant
-    odds = odds * hypotheses.chances(left_out)
+    odds = odds * hypotheses.chances(unlisted_share)
     by_allele = np.zeros((len(listed), 2))
     columns = hypotheses.is_set_allele.astype(np.int64)
     by_allele[hypotheses.variant[is_variant], columns[is_variant]] = odds[is_variant]
     of_fixed, unlisted_fixed = _shared_among_fixed(
-        listed, hypotheses, odds[locus.is_fixed_here], left_out
+        listed, hypotheses, odds[locus.is_fixed_here], unlisted_share
     )
     by_allele += of_fixed
     of_variants, unlisted = by_allele.sum(axis=1), odds[locus.is_unlisted_here] + unlisted_fixed
@@ -96,7 +98,7 @@ def favoured_of(listed: Listed, hypotheses: Hypotheses, odds: Floats, left_out: 
 
 
 def _shared_among_fixed(
-    listed: Listed, hypotheses: Hypotheses, odds: Floats, left_out: float
+    listed: Listed, hypotheses: Hypotheses, odds: Floats, unlisted_share: float
 ) -> tuple[Floats, Floats]:
     """The odds of a fixed allele in each stretch, as those of variants and what is left.
 
@@ -118,7 +120,7 @@ def _shared_among_fixed(
         priors.sum() / (edges[-1] - edges[0]), _LEAST_FIXED_PER_SNP * hypotheses.locus.snps_per_base
     )
     usual = np.interp(variants.positions, edges[:-1] + step / 2, odds) * priors / (per_base * step)
-    usual *= 1 - left_out
-    unlisted = odds * (1 - hypotheses.readable * (1 - left_out))
+    usual *= 1 - unlisted_share
+    unlisted = odds * (1 - hypotheses.readable * (1 - unlisted_share))
     scale = odds.sum() / max(usual.sum() + unlisted.sum(), np.finfo(float).tiny)
     return (scale * usual)[:, None] * np.eye(2)[allele], scale * unlisted

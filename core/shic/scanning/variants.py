@@ -28,12 +28,12 @@ _MARGIN = 2
 
 
 def with_variants(
-    candidates: Sequence[Candidate], listed_in: Lister, left_out: float, runtime: Runtime
+    candidates: Sequence[Candidate], listed_in: Lister, unlisted_share: float, runtime: Runtime
 ) -> list[Candidate]:
     """Those that are sweeps get their `favoured`."""
     sweeps = [one for one in candidates if one.region_class.is_sweep]
     tasks = (_task(one, listed_in) for one in sweeps)
-    work = partial(_ranked, left_out)
+    work = partial(_ranked, unlisted_share)
     ranked = runtime.map(work, tasks, "Ranking variants", len(sweeps), local=True)
     found = dict(zip(sweeps, ranked, strict=True))
     return [attrs.evolve(one, favoured=found.get(one)) for one in candidates]
@@ -56,17 +56,18 @@ def _task(candidate: Candidate, listed_in: Lister) -> Task:
     return model.variant_model, listed, hypotheses_of(listed, tiled, model), beliefs
 
 
-def _ranked(left_out: float, task: Task) -> Favoured:
+def _ranked(unlisted_share: float, task: Task) -> Favoured:
     variant_model, listed, hypotheses, beliefs = task
     odds = variant_model.odds(hypotheses.locus, beliefs)
-    return favoured_of(listed, hypotheses, odds, left_out)
+    return favoured_of(listed, hypotheses, odds, unlisted_share)
 
 
-def ranked_in(listed: Listed, tiled: TiledContig, model: Model, left_out: float) -> Favoured:
+def ranked_in(listed: Listed, tiled: TiledContig, model: Model, unlisted_share: float) -> Favoured:
     """The variants of any stretch, supposing that it holds a sweep."""
     assert model.variant_model is not None
     return _ranked(
-        left_out, (model.variant_model, listed, hypotheses_of(listed, tiled, model), Beliefs())
+        unlisted_share,
+        (model.variant_model, listed, hypotheses_of(listed, tiled, model), Beliefs()),
     )
 
 

@@ -105,8 +105,7 @@ def _excess_over_references(locus: Locus) -> Floats:
     """In frequency. A local sweep's allele has a large one, so an unlisted allele is given that."""
     if not locus.alleles.populations:
         return np.zeros(len(locus))
-    own, *others = (one.frequencies() for one in locus.alleles.populations)
-    return np.where(locus.is_unlisted_here, _USUAL_EXCESS, own - np.mean(others, axis=0))
+    return np.where(locus.is_unlisted_here, _USUAL_EXCESS, locus.frequency_excess)
 
 
 def _log_density(locus: Locus, position: Floats) -> Floats:

@@ -19,8 +19,7 @@ def _network(locus: Locus) -> ArrayLike:
 
 
 def _frequency_difference(locus: Locus) -> ArrayLike:
-    own, *others = (one.frequencies() for one in locus.alleles.populations)
-    return (own - sum(others) / len(others)) * (locus.polarity >= 0)
+    return locus.frequency_excess * (locus.polarity >= 0)
 
 
 RANKERS = (
